@@ -13,6 +13,7 @@ enum {
     BLOB_MAX_LOCAL_BYTES = 32 * 1024,
     BLOB_MAX_PRIVATE_BYTES = 64 * 1024,
     BLOB_MAX_ARGUMENT_BYTES = 4096,
+    BLOB_MAX_BYTES = 256 * 1024 * 1024,
 };
 
 typedef enum {
