@@ -1,0 +1,34 @@
+/* Hand-written code that compiled kernels call for what is rare or long.
+ *
+ * A call passes up to four words in r0-r3 and the return address in ra30, and gets its result in r0. It
+ * destroys the accumulators, the flags, ra29, rb30, the VPM setups and the uniform stream, and does not touch
+ * the TMUs. ra31 and rb31 hold the first two words of the uniform stream (variant.h) throughout.
+ */
+#ifndef VC4CC_NORMALIZE_ROUTINES_H
+#define VC4CC_NORMALIZE_ROUTINES_H
+
+#include "support/arena.h"
+
+enum {
+    ROUTINE_TEMP_A = 29,
+    ROUTINE_TEMP_B = 30,
+    ROUTINE_LINK_A = 30,
+    ROUTINE_FRAME_A = 31,
+    ROUTINE_VPM_ROW_B = 31,
+};
+
+typedef enum {
+    ROUTINE_FINISH, /* what IR_RETURN jumps to */
+    ROUTINE_RESUME, /* entered by the host, never called */
+    ROUTINE_SUSPEND,
+    ROUTINE_COUNT,
+} RoutineId;
+
+typedef struct {
+    const uint64_t *code; /* position-independent, entered at its first word */
+    uint32_t count;
+} Routine;
+
+Routine routine_code(Arena *arena, RoutineId id);
+
+#endif
