@@ -1,0 +1,78 @@
+/* From an input file (OpenCL C, LLVM text or bitcode, SPIR 1.2, SPIR-V) to our IR.
+ *
+ * frontend_load runs once. Each kernel is then optimized and imported by itself, in an LLVM context of its
+ * own, so different kernels may be on different threads and the result does not depend on how many. */
+#ifndef VC4CC_FRONTEND_FRONTEND_H
+#define VC4CC_FRONTEND_FRONTEND_H
+
+#include "runtime-lite/blob.h"
+#include "support/arena.h"
+#include "support/diagnostic.h"
+
+enum {
+    FRONTEND_MAX_INPUT_BYTES = 16 * 1024 * 1024,
+    FRONTEND_MAX_NESTING = 256,         /* of brackets in source, and of calls */
+    FRONTEND_MAX_KERNELS = 4096,        /* in one program */
+    FRONTEND_MAX_INSTRUCTIONS = 500000, /* LLVM's, in one kernel after inlining */
+};
+
+/* The strings must outlive the program. */
+typedef struct {
+    const char *input;
+    const char *const *clang_arguments; /* -D, -U, -I, -cl-*, -W*, -w, one word each, as the user gave them */
+    uint32_t clang_argument_count;
+    bool unoptimized;       /* -O0 or -cl-opt-disable: no unrolling, code motion or twin */
+    bool keep_going;        /* a kernel's failure is a warning instead of an error */
+    const char *save_temps; /* if set, stages are written to PREFIX.input.ll, PREFIX.KERNEL.ll and so on */
+    /* If set, told how long each stage took. Called from whichever thread did the work. */
+    void (*report_time)(void *context, const char *stage, double seconds);
+    void *report_context;
+} FrontendOptions;
+
+typedef struct FrontendProgram FrontendProgram;
+typedef struct FrontendKernel FrontendKernel;
+struct IrFunction;
+
+/* Call it before starting threads. Returns NULL after reporting why. */
+FrontendProgram *frontend_load(const FrontendOptions *options, Diagnostics *diagnostics);
+void frontend_free(FrontendProgram *program);
+
+uint32_t frontend_kernel_count(const FrontendProgram *program);
+const char *frontend_kernel_name(const FrontendProgram *program, uint32_t index);
+
+/* Every file that was read, the input first, as plain paths: what a depfile or a cache entry lists. */
+const char *const *frontend_dependencies(const FrontendProgram *program, uint32_t *count);
+
+/* The command that preprocesses and parses source for this device, less the user's arguments and the input:
+ * for tools that must see a kernel as the compiler does. NULL-terminated; the first word is the program. */
+const char *const *frontend_clang_command(void);
+
+/* Optimizes one kernel and describes it: name, attributes, arguments with their words, required group and
+ * uses_printf, all allocated in `arena`. If it cannot be compiled, the reason is reported and put in
+ * `description->failure`, and the result is NULL. */
+FrontendKernel *frontend_open_kernel(const FrontendProgram *program, uint32_t index, Arena *arena,
+                                     BlobKernel *description);
+void frontend_close_kernel(FrontendKernel *kernel);
+
+typedef enum {
+    FRONTEND_GENERAL,  /* right for any arguments */
+    FRONTEND_DISJOINT, /* assumes that no buffer marked BLOB_ARG_WRITTEN overlaps another argument */
+} FrontendForm;
+
+/* True if a store to global memory may come before a load through another argument. Otherwise there is only
+ * the general form. */
+bool frontend_has_disjoint_twin(const FrontendKernel *kernel);
+
+/* Builds a fresh copy in `arena`, as often as wanted, and completes the description (constants, relocations,
+ * local_bytes). Fails as frontend_open_kernel does. */
+struct IrFunction *frontend_import(FrontendKernel *kernel, FrontendForm form, Arena *arena);
+
+/* Reports that a later stage cannot compile the kernel, and sets the description's `failure`. A place
+ * without a file stands for the kernel's own. */
+void frontend_fail(FrontendKernel *kernel, SourcePlace place, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+/* Where the kernel is defined. */
+SourcePlace frontend_kernel_place(const FrontendKernel *kernel);
+
+#endif

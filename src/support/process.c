@@ -1,0 +1,114 @@
+#include "support/process.h"
+
+#include <errno.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static int unnamed_file(void)
+{
+    return memfd_create("vc4cc", MFD_CLOEXEC);
+}
+
+static int open_outputs(Process *process)
+{
+    process->out = unnamed_file();
+    process->err = process->out < 0 ? -1 : unnamed_file();
+    return process->err < 0 ? errno : 0;
+}
+
+static int close_on_error(const Process *process, int error)
+{
+    if (error && process->out >= 0)
+        close(process->out);
+    if (error && process->err >= 0)
+        close(process->err);
+    return error;
+}
+
+static int fill(int file, const char *data, size_t bytes)
+{
+    for (size_t done = 0; done < bytes;) {
+        ssize_t written = pwrite(file, data + done, bytes - done, (off_t)done);
+        if (written < 0)
+            return errno;
+        done += (size_t)written;
+    }
+    return 0;
+}
+
+static int spawn(Process *process, const char *const argv[], int input)
+{
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    if (input >= 0)
+        posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, process->out, STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, process->err, STDERR_FILENO);
+    int error = posix_spawnp(&process->pid, argv[0], &actions, NULL, (char *const *)argv, environ);
+    posix_spawn_file_actions_destroy(&actions);
+    return error;
+}
+
+int process_start(Process *process, const char *const argv[], const void *input, size_t input_bytes)
+{
+    int error = open_outputs(process), file = -1;
+    if (!error && input) {
+        file = unnamed_file();
+        error = file < 0 ? errno : fill(file, input, input_bytes);
+    }
+    if (!error)
+        error = spawn(process, argv, file);
+    if (file >= 0)
+        close(file);
+    return close_on_error(process, error);
+}
+
+int process_start_copy(Process *process, int (*work)(void *), void *data)
+{
+    int error = open_outputs(process);
+    if (error)
+        return close_on_error(process, error);
+
+    fflush(NULL);
+    process->pid = fork();
+    if (process->pid == 0) {
+        dup2(process->out, STDOUT_FILENO);
+        dup2(process->err, STDERR_FILENO);
+        int status = work(data);
+        fflush(NULL);
+        _exit(status);
+    }
+    return close_on_error(process, process->pid < 0 ? errno : 0);
+}
+
+static const char *drain(int file, Arena *arena, size_t *bytes)
+{
+    struct stat status;
+    size_t size = fstat(file, &status) == 0 ? (size_t)status.st_size : 0;
+    char *text = arena_alloc(arena, size + 1);
+    for (*bytes = 0; *bytes < size;) {
+        ssize_t got = pread(file, text + *bytes, size - *bytes, (off_t)*bytes);
+        if (got <= 0)
+            break;
+        *bytes += (size_t)got;
+    }
+    close(file);
+    return text;
+}
+
+ProcessResult process_finish(Process *process, Arena *arena)
+{
+    int status = 0;
+    while (waitpid(process->pid, &status, 0) < 0 && errno == EINTR)
+        continue;
+
+    ProcessResult result = {.status = WIFEXITED(status) ? WEXITSTATUS(status) : -1,
+                            .signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0};
+    result.out = drain(process->out, arena, &result.out_bytes);
+    result.err = drain(process->err, arena, &result.err_bytes);
+    return result;
+}

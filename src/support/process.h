@@ -1,0 +1,33 @@
+/* Running other programs, always from an argument vector and never through a shell. */
+#ifndef VC4CC_SUPPORT_PROCESS_H
+#define VC4CC_SUPPORT_PROCESS_H
+
+#include "support/arena.h"
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+typedef struct {
+    pid_t pid;
+    int out, err; /* unnamed files that collect its output, so it never waits for a reader */
+} Process;
+
+typedef struct {
+    int status; /* the exit status; -1 if a signal ended it */
+    int signal;
+    const char *out, *err; /* each followed by a NUL */
+    size_t out_bytes, err_bytes;
+} ProcessResult;
+
+/* Starts argv[0], found on PATH, with `input` as its standard input (NULL shares ours). Returns 0, or an
+ * errno value. */
+int process_start(Process *process, const char *const argv[], const void *input, size_t input_bytes);
+
+/* Like process_start, but the child is a copy of this process that exits with `work(data)`. A crash there
+ * cannot harm the caller. No other thread may be running. */
+int process_start_copy(Process *process, int (*work)(void *), void *data);
+
+/* Waits for the end. The output is copied into `arena`. */
+ProcessResult process_finish(Process *process, Arena *arena);
+
+#endif
