@@ -24,6 +24,15 @@ VC4_PURE float __vc4_rsqrt(float a);
 VC4_PURE float __vc4_exp2(float a);
 VC4_PURE float __vc4_log2(float a);
 
+/* Constants by the time that code is generated, so that a test for a special case can drop out. */
+VC4_PURE int __vc4_relaxed_math(void); /* 1 under -cl-fast-relaxed-math, else 0 */
+enum {
+    VC4_NEVER_NAN = 1,
+    VC4_NEVER_TINY = 2, /* neither a denormal nor -0 */
+    VC4_NEVER_NEGATIVE = 4,
+};
+VC4_PURE uint __vc4_float_facts(float a); /* what the compiler can prove of a; 0 is always right */
+
 /* `dimension` must become a constant, 0 to 2, after inlining. */
 VC4_PURE uint __vc4_global_id(uint dimension);
 VC4_PURE uint __vc4_local_id(uint dimension);
