@@ -8,6 +8,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* Raise it whenever the layout or the meaning of a blob changes, the planner's contract included. */
+enum { BLOB_VERSION = 1 };
+
 enum {
     BLOB_MAX_GROUP_SIZE = 256,
     BLOB_MAX_LOCAL_BYTES = 32 * 1024,
@@ -42,7 +45,7 @@ typedef struct {
 } BlobArg;
 
 /* Holds from `instruction` up to the next entry's. Line 0 marks shared routines, which belong to their
- * caller's line. */
+ * caller's line; its `file` means nothing. */
 typedef struct {
     uint32_t instruction, file, line;
 } BlobLine;
@@ -82,5 +85,13 @@ typedef struct {
     const char *const *files; /* names for line tables, free of the build directory */
     uint32_t kernel_count, file_count;
 } BlobProgram;
+
+/* How many bytes of the argument block an argument fills. */
+static inline uint32_t blob_arg_bytes(const BlobArg *arg)
+{
+    if (arg->kind == BLOB_ARG_VALUE)
+        return arg->size;
+    return arg->kind == BLOB_ARG_UNUSED_OBJECT ? 0 : 4;
+}
 
 #endif
