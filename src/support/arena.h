@@ -43,6 +43,6 @@ void *vec_with_room(Arena *arena, void *items, uint32_t count, uint32_t *capacit
 
 /* `item` points at each element in turn; the loop must not push to `vec`. */
 #define VEC_EACH(item, vec) \
-    for (__typeof__((vec).items) item = (vec).items; item && item != (vec).items + (vec).count; item++)
+    for (__typeof__((vec).items + 0) item = (vec).items; item && item != (vec).items + (vec).count; item++)
 
 #endif
