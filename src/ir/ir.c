@@ -34,6 +34,20 @@ IrInstr *ir_new_instr(IrFunction *fn, IrOp op, IrType type, uint32_t src_count)
     return instr;
 }
 
+IrInstr *ir_copy_instr(IrFunction *fn, const IrInstr *instr)
+{
+    uint32_t room = instr->op == IR_PHI ? instr->block->preds.capacity : instr->src_count;
+    IrInstr *copy = ir_new_instr(fn, instr->op, instr->type, room);
+    copy->src_count = instr->src_count;
+    memcpy(copy->src, instr->src, instr->src_count * sizeof(IrValue));
+    copy->imm = instr->imm;
+    copy->bound = instr->bound;
+    copy->uniform = instr->uniform;
+    copy->access = instr->access;
+    copy->at = instr->at;
+    return copy;
+}
+
 static IrValue *constant_slot(const IrFunction *fn, IrType type, uint32_t bits)
 {
     for (uint32_t at = (uint32_t)((bits * 0x9e3779b97f4a7c15ULL) >> 40);; at++) {
@@ -239,18 +253,14 @@ IrFunction *ir_clone_function(Arena *arena, const IrFunction *fn)
     IR_EACH_BLOCK (block, fn) {
         IrBlock *twin = blocks[block->id];
         twin->cold = block->cold;
-        VEC_EACH (pred, block->preds)
-            VEC_PUSH(arena, twin->preds, blocks[(*pred)->id]);
+        twin->preds = block->preds;
+        twin->preds.items = ARENA_NEW(arena, IrBlock *, block->preds.capacity);
+        for (uint32_t i = 0; i < block->preds.count; i++)
+            twin->preds.items[i] = blocks[block->preds.items[i]->id];
         for (uint32_t i = 0; i < block->succ_count; i++)
             twin->succ[twin->succ_count++] = blocks[block->succ[i]->id];
         IR_EACH_INSTR (instr, block) {
-            uint32_t room = instr->op == IR_PHI ? twin->preds.capacity : instr->src_count;
-            IrInstr *made = values[instr->id] = ir_new_instr(copy, instr->op, instr->type, room);
-            made->src_count = instr->src_count;
-            made->imm = instr->imm;
-            made->uniform = instr->uniform;
-            made->access = instr->access;
-            made->at = instr->at;
+            IrInstr *made = values[instr->id] = ir_copy_instr(copy, instr);
             ir_insert(made, twin, NULL);
         }
     }

@@ -42,6 +42,7 @@ typedef struct {
     uint8_t bytes;    /* 1, 2 or 4; the address is a multiple of it */
     bool is_volatile; /* must see other work-items' stores */
     bool coherent;    /* a load that may follow a store, so that caches could be stale */
+    bool some_active; /* the mask is true in at least one lane */
 } IrAccess;
 
 struct IrInstr {
@@ -49,7 +50,8 @@ struct IrInstr {
     IrType type;
     uint32_t id, imm;
     uint32_t src_count;
-    bool uniform; /* the same in all lanes; valid after ir_mark_uniform */
+    uint32_t bound; /* if not 0, a promise that the value is at most this, unsigned */
+    bool uniform;   /* the same in all lanes; valid after ir_find_shapes */
     IrValue *src;
     IrAccess access;
     IrLocation at;
@@ -121,6 +123,8 @@ IrValue ir_undef(IrFunction *fn, IrType type);
 
 /* An instruction in no block yet, with null operands. */
 IrInstr *ir_new_instr(IrFunction *fn, IrOp op, IrType type, uint32_t src_count);
+/* A twin in no block yet, with the same operands. */
+IrInstr *ir_copy_instr(IrFunction *fn, const IrInstr *instr);
 void ir_insert(IrInstr *instr, IrBlock *block, IrInstr *before); /* at the end if `before` is NULL */
 void ir_remove(IrInstr *instr);
 void ir_replace(IrInstr *instr, IrValue with); /* removes it; its users see `with` after ir_resolve */

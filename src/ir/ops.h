@@ -27,6 +27,9 @@ enum {
     X(GLOBAL_ID,    "global_id",    WORD,  0, IR_PURE | IR_HIGH | IR_ATTR) /* imm is the dimension */        \
     X(LOCAL_ID,     "local_id",     WORD,  0, IR_PURE | IR_HIGH | IR_ATTR)                                   \
     X(GROUP_ID,     "group_id",     WORD,  0, IR_PURE | IR_HIGH | IR_ATTR)                                   \
+    X(VECTOR,       "vector",       WORD,  0, IR_PURE | IR_HIGH) /* which of a QPU's vectors this is */      \
+    X(GET,          "get",          WORD,  0, IR_HIGH | IR_ATTR) /* variables.h; inside a pass only */       \
+    X(SET,          "set",          VOID,  1, IR_HIGH | IR_ATTR | IR_EFFECT)                                 \
     X(PHI,          "phi",          SAME,  IR_ANY_COUNT, 0)      /* one operand per predecessor */           \
     /* The QPU's operations, with exactly its results. */                                                    \
     X(ADD,          "add",          WORD,  2, IR_ALU)                                                        \
@@ -136,6 +139,9 @@ typedef enum {
     IR_ATOMIC_EXCHANGE,
     IR_ATOMIC_COMPARE_EXCHANGE,
 } IrAtomic;
+
+/* In the `imm` of a branch: at least one lane always goes to successor 0. */
+enum { IR_SOME_LANE_TAKES = 1 };
 
 enum { IR_FENCE_LOCAL = 1, IR_FENCE_GLOBAL = 2 };
 

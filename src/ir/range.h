@@ -1,0 +1,38 @@
+/* What a short look at a word's operands tells about its bits. */
+#ifndef VC4CC_IR_RANGE_H
+#define VC4CC_IR_RANGE_H
+
+#include "ir/ir.h"
+
+/* The value is at most this, unsigned. */
+uint32_t ir_upper_bound(IrValue value);
+
+/* At least this many low bits are zero; 32 for the value 0. */
+uint32_t ir_low_zeros(IrValue value);
+
+static inline bool ir_fits_24_bits(IrValue value)
+{
+    return ir_upper_bound(value) < 1U << 24;
+}
+
+static inline bool ir_is_nonnegative(IrValue value)
+{
+    return ir_upper_bound(value) <= INT32_MAX;
+}
+
+static inline uint32_t min_u32(uint32_t a, uint32_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline uint32_t max_u32(uint32_t a, uint32_t b)
+{
+    return a > b ? a : b;
+}
+
+static inline bool is_power_of_two(uint32_t bits)
+{
+    return bits && !(bits & (bits - 1));
+}
+
+#endif
