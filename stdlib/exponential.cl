@@ -1,0 +1,105 @@
+/* Exponentials and hyperbolic functions. */
+#include "pair.h"
+
+/* Adding this, with truncation, leaves floor(x) + 127 in the low bits. */
+#define FLOOR_MAGIC (0x1.8p23f + 127)
+
+typedef struct {
+    float whole; /* floor(x) */
+    float power; /* 2^floor(x); 0 for -127 and infinity for 128 */
+} Steps;
+
+/* x must come from an intrinsic: see floats.h. */
+HELPER Steps whole_steps(float x)
+{
+    float shifted = x + FLOOR_MAGIC;
+    return (Steps){shifted - FLOOR_MAGIC, as_float(as_uint(shifted) << 23)};
+}
+
+BUILTIN float exp(float x)
+{
+    float bounded = limit(x, -88, 89);
+    Steps steps = whole_steps(bounded * M_LOG2E_F);
+    float r = (bounded - steps.whole * LN2_HIGH) - steps.whole * LN2_LOW;
+    float curve = POLYNOMIAL_BY_TWOS(r, 0x1.ffde22p-2f, 0x1.572722p-3f, 0x1.3fff5ap-5f, 0x1.7e6476p-7f);
+    return keep_nan(x, (1 + (0x1.000064p0f * r + r * r * curve)) * steps.power);
+}
+
+BUILTIN float exp2(float x)
+{
+    float bounded = limit(x, -127, 128);
+    Steps steps = whole_steps(bounded);
+    float r = bounded - steps.whole;
+    float curve = POLYNOMIAL_BY_TWOS(r, 0x1.ebdb6ap-3f, 0x1.c91c0ep-5f, 0x1.277c32p-7f, 0x1.e9689ep-10f);
+    return keep_nan(x, (1 + (0x1.62e4bap-1f * r + r * r * curve)) * steps.power);
+}
+
+BUILTIN float exp10(float x)
+{
+    Pair ln10 = {0x1.26bb1cp+1f, -0x1.12aabap-25f};
+    return keep_nan(x, pair_exp(pair_multiply(pair(limit(x, -64, 64)), ln10)));
+}
+
+BUILTIN float expm1(float x)
+{
+    Exponential parts = pair_exp_parts(pair(limit(x, -32, 89)));
+    Pair base = pair_add(pair(1), pair(-power_of_two(-min(parts.exponent, 64))));
+    return keep_tiny_or_nan(x, scale(nearest(pair_add(base, parts.excess)), parts.exponent));
+}
+
+HELPER float rough_exp2(float x, float factor)
+{
+    return keep_nan(x, __vc4_exp2(limit(x * factor, -256, 256)));
+}
+
+BUILTIN float half_exp(float x)
+{
+    return rough_exp2(x, M_LOG2E_F);
+}
+
+BUILTIN float half_exp2(float x)
+{
+    return rough_exp2(x, 1);
+}
+
+BUILTIN float half_exp10(float x)
+{
+    return rough_exp2(x, M_LN10_F * M_LOG2E_F);
+}
+
+/* (e^|x| + sign * e^-|x|) / 2 */
+HELPER float mean_of_exponentials(float x, float sign)
+{
+    Exponential parts = pair_exp_parts(pair(__vc4_fminabs(x, 90)));
+    Pair rising = normalized(one_plus(parts.excess));
+    float falling = __vc4_frecip(rising.hi) * power_of_two(-2 * min(parts.exponent, 32));
+    return scale(nearest((Pair){rising.hi, rising.lo + sign * falling}), parts.exponent - 1);
+}
+
+BUILTIN float cosh(float x)
+{
+    return keep_nan(x, mean_of_exponentials(x, 1));
+}
+
+BUILTIN float sinh(float x)
+{
+    float a = magnitude(x), square = a * a;
+    float series = a + a * square * POLYNOMIAL(square, 1.0f / 6, 1.0f / 120, 1.0f / 5040, 1.0f / 362880);
+    return keep_tiny_or_nan(x,
+                            flip_sign(pick(above(a, 1), mean_of_exponentials(x, -1), series), sign_bit(x)));
+}
+
+/* g / (g + 2) for g = e^2|x| - 1. The quotient is corrected by a residual that is taken from g itself, so
+ * the rounding of g + 2 costs nothing. */
+BUILTIN float tanh(float x)
+{
+    float a = __vc4_fminabs(x, 16);
+    Steps steps = whole_steps(a * (2 * M_LOG2E_F));
+    float r = 2 * a - steps.whole * M_LN2_F;
+    float curve = POLYNOMIAL_BY_TWOS(r, 0x1.00001ep-1f, 0x1.554b64p-3f, 0x1.5661f4p-5f, 0x1.04ecaap-7f,
+                                     0x1.e7a826p-10f);
+    float growth = (r + r * r * curve) * steps.power + (steps.power - 1);
+    float reciprocal = __vc4_recip(growth + 2), guess = growth * reciprocal;
+    float quotient = guess + ((growth - guess * growth) - 2 * guess) * reciprocal;
+    return keep_tiny_or_nan(x, flip_sign(pick(above(a, 8), 1.0f, quotient), sign_bit(x)));
+}

@@ -1,0 +1,81 @@
+/* The native_ functions: the SFU as it is, good to about 13 bits, with no care for special cases. */
+#include "floats.h"
+
+BUILTIN float native_recip(float x)
+{
+    return __vc4_recip(x);
+}
+
+BUILTIN float native_divide(float a, float b)
+{
+    return a * __vc4_recip(b);
+}
+
+BUILTIN float native_rsqrt(float x)
+{
+    return __vc4_rsqrt(x);
+}
+
+BUILTIN float native_sqrt(float x)
+{
+    return x * __vc4_rsqrt(x);
+}
+
+BUILTIN float native_exp2(float x)
+{
+    return __vc4_exp2(x);
+}
+
+BUILTIN float native_exp(float x)
+{
+    return __vc4_exp2(x * M_LOG2E_F);
+}
+
+BUILTIN float native_exp10(float x)
+{
+    return __vc4_exp2(x * (M_LN10_F * M_LOG2E_F));
+}
+
+BUILTIN float native_log2(float x)
+{
+    return __vc4_log2(x);
+}
+
+BUILTIN float native_log(float x)
+{
+    return __vc4_log2(x) * M_LN2_F;
+}
+
+BUILTIN float native_log10(float x)
+{
+    return __vc4_log2(x) * (M_LN2_F * M_LOG10E_F);
+}
+
+/* A base of 0 is common, and what the SFU makes of an infinite exponent is not known. */
+BUILTIN float native_powr(float x, float y)
+{
+    return __vc4_exp2(__vc4_fmax(y * __vc4_log2(x), -256));
+}
+
+/* The cosine of so many whole turns, folded onto the sine's quarter turn either side of zero. */
+HELPER float cosine_of_turns(float turns)
+{
+    float a = magnitude(turns), part = a - __vc4_itof(__vc4_ftoi(a));
+    float t = magnitude(part - 0.5f) - 0.25f;
+    return t * POLYNOMIAL(t * t, 0x1.921f9cp2f, -0x1.4ab62p5f, 0x1.459468p6f, -0x1.1de236p6f);
+}
+
+BUILTIN float native_cos(float x)
+{
+    return cosine_of_turns(x * (M_1_PI_F / 2));
+}
+
+BUILTIN float native_sin(float x)
+{
+    return cosine_of_turns(x * (M_1_PI_F / 2) - 0.25f);
+}
+
+BUILTIN float native_tan(float x)
+{
+    return native_divide(native_sin(x), native_cos(x));
+}
