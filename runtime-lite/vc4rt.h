@@ -40,6 +40,8 @@ typedef enum {
     VC4RT_KERNEL_FAULT,     /* the emulator found a fault, or a QPU never reported */
     VC4RT_TIMEOUT,          /* the GPU was reset and is usable again */
     VC4RT_DEVICE_LOST,      /* nothing more can run in this process */
+    VC4RT_BAD_OPTIONS,
+    VC4RT_BUILD_FAILED, /* the source has errors, or is not in the cache and there is no compiler */
 } Vc4rtStatus;
 
 /* Describes this thread's latest failure. Valid until its next call into the library. */
@@ -98,6 +100,10 @@ typedef struct {
 VC4RT_API Vc4rtStatus vc4rt_program_from_memory(Vc4rtDevice *device, const void *blob, size_t size,
                                                 Vc4rtProgram **program);
 VC4RT_API Vc4rtStatus vc4rt_program_from_file(Vc4rtDevice *device, const char *path, Vc4rtProgram **program);
+/* OpenCL C, SPIR or SPIR-V, through the kernel cache. `options` is as for clBuildProgram, or NULL. If `log`
+ * is not NULL it receives the compiler's messages, to be freed with free(). */
+VC4RT_API Vc4rtStatus vc4rt_program_from_source(Vc4rtDevice *device, const void *source, size_t size,
+                                                const char *options, Vc4rtProgram **program, char **log);
 VC4RT_API void vc4rt_program_retain(Vc4rtProgram *program);
 VC4RT_API void vc4rt_program_release(Vc4rtProgram *program);
 VC4RT_API uint32_t vc4rt_program_kernel_count(const Vc4rtProgram *program);
