@@ -9,7 +9,7 @@ STDLIB_PARTS := $(patsubst %.cl,$(BUILD)/obj/%.bc,$(sort $(wildcard stdlib/*.cl)
 # Truth values are joined with & and |, since && and || would branch.
 STDLIB_FLAGS := -target spir-unknown-unknown -cl-std=CL1.2 -cl-no-stdinc -O2 -ffp-contract=off \
     -Xclang -cl-ext=-all,+cles_khr_int64,+__opencl_c_int64 -Xclang -opaque-pointers \
-    -fno-strict-aliasing -fno-vectorize -fno-slp-vectorize -fno-jump-tables -fno-ident \
+    -fno-strict-aliasing -fwrapv -fno-vectorize -fno-slp-vectorize -fno-jump-tables -fno-ident \
     -Wall -Wno-bitwise-instead-of-logical -Werror
 
 $(BUILD)/obj/stdlib/version3.bc: STDLIB_FLAGS += -cl-std=CL3.0

@@ -16,13 +16,15 @@ HELPER Steps whole_steps(float x)
     return (Steps){shifted - FLOOR_MAGIC, as_float(as_uint(shifted) << 23)};
 }
 
+/* Every truncation errs downward, so the fitted coefficients here and in exp2 were moved, by a random
+ * search, to centre the error of the evaluation as written. Neither exceeds 1 for a negative x. */
 BUILTIN float exp(float x)
 {
     float bounded = limit(x, -88, 89);
     Steps steps = whole_steps(bounded * M_LOG2E_F);
     float r = (bounded - steps.whole * LN2_HIGH) - steps.whole * LN2_LOW;
-    float curve = POLYNOMIAL_BY_TWOS(r, 0x1.ffde22p-2f, 0x1.572722p-3f, 0x1.3fff5ap-5f, 0x1.7e6476p-7f);
-    return keep_nan(x, (1 + (0x1.000064p0f * r + r * r * curve)) * steps.power);
+    float curve = POLYNOMIAL_BY_TWOS(r, 0x1.ffdd94p-2f, 0x1.573642p-3f, 0x1.3f5ed8p-5f, 0x1.804746p-7f);
+    return keep_nan(x, (1 + (0x1.000068p0f * r + r * r * curve)) * steps.power);
 }
 
 BUILTIN float exp2(float x)
@@ -30,8 +32,8 @@ BUILTIN float exp2(float x)
     float bounded = limit(x, -127, 128);
     Steps steps = whole_steps(bounded);
     float r = bounded - steps.whole;
-    float curve = POLYNOMIAL_BY_TWOS(r, 0x1.ebdb6ap-3f, 0x1.c91c0ep-5f, 0x1.277c32p-7f, 0x1.e9689ep-10f);
-    return keep_nan(x, (1 + (0x1.62e4bap-1f * r + r * r * curve)) * steps.power);
+    float curve = POLYNOMIAL_BY_TWOS(r, 0x1.ebd78cp-3f, 0x1.c9567cp-5f, 0x1.263f0ap-7f, 0x1.edd726p-10f);
+    return keep_nan(x, (1 + (0x1.62e4dp-1f * r + r * r * curve)) * steps.power);
 }
 
 BUILTIN float exp10(float x)

@@ -160,7 +160,8 @@ HELPER float without_exponent(float x, int exponent)
     return as_float(as_uint(x) - ((uint)exponent << 23));
 }
 
-/* log(2^exponent * (1 + f)), from log(1 + f) = 2 atanh(f / (2 + f)). */
+/* log(2^exponent * (1 + f)), from log(1 + f) = 2 atanh(f / (2 + f)). The first coefficient is three
+ * units above its fit, which offsets the truncations in the series. */
 HELPER Pair pair_log_parts(Pair f, int exponent)
 {
     Pair ratio = pair_divide(f, pair_add_ordered(pair(2), f));

@@ -40,14 +40,15 @@ HELPER Angle reduce_large(float a)
     return (Angle){flip_sign(rest, (uint)(fraction >> 32) & SIGN_BIT), (uint)((turns + (1ul << 61)) >> 62)};
 }
 
-/* Cody and Waite's reduction. Three parts of pi/2 have 12 bits, so their products are exact up to 2^12. */
+/* Cody and Waite's reduction. The first three parts of pi/2 are short enough for exact products up to
+ * 2^12, and the first two end at 2^-24, so that only the third step can round. */
 HELPER Angle reduce_radians(float x)
 {
     float a = magnitude(x);
     int quadrant = __vc4_ftoi(__vc4_fmin(a, 0x1p12f) * M_2_PI_F + 0.5f);
     float steps = __vc4_itof(quadrant);
-    float rest = ((a - steps * 0x1.922p+0f) + steps * 0x1.2aep-18f) + steps * 0x1.deap-31f;
-    Angle angle = {{rest, steps * -0x1.184698p-44f}, quadrant};
+    float rest = ((a - steps * 0x1.922p+0f) + steps * 0x1.2cp-18f) - steps * 0x1.11p-26f;
+    Angle angle = {{rest, steps * -0x1.68c234p-39f}, quadrant};
     if (RARELY(above(a, 0x1p12f)))
         angle = reduce_large(a);
     return angle;
