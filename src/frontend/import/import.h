@@ -13,6 +13,7 @@ typedef struct {
     /* Called at most once. `instruction` is NULL if the kernel as a whole is at fault. */
     void (*fail)(void *context, LLVMValueRef instruction, const char *message);
     Arena *description_arena; /* for the tables that go into the description; NULL for the function's */
+    bool assume_no_nans;      /* -cl-finite-math-only */
 } ImportHooks;
 
 /* Reads the description's name and arguments (parameter i is args[i]). Extends its constants, relocations and
