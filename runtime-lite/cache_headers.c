@@ -1,0 +1,120 @@
+#include "cache_headers.h"
+
+#include "file.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static bool hash_file(const char *path, HashText *hash)
+{
+    size_t size;
+    char *bytes = rt_read_file(path, CACHE_MAX_INPUT_BYTES, &size);
+    if (!bytes)
+        return false;
+    *hash = hash_text(rt_hash128(bytes, size));
+    free(bytes);
+    return true;
+}
+
+/* Searches as #include "name" does. */
+static bool find_and_hash(const char *name, Slice include_folders, HashText *hash)
+{
+    bool found = hash_file(name, hash);
+    TEXT_EACH_WORD (folder, include_folders) {
+        if (found || name[0] == '/')
+            break;
+        Text path = {0};
+        text_printf(&path, "%s/%s", folder, name);
+        found = !path.failed && hash_file(path.bytes, hash);
+        text_free(&path);
+    }
+    return found;
+}
+
+static const char *without_dot(const char *path)
+{
+    while (path[0] == '.' && path[1] == '/')
+        path += 1 + strspn(path + 1, "/");
+    return path;
+}
+
+/* The rest of the path if it lies in the folder, or NULL. */
+static const char *below(const char *folder, const char *path)
+{
+    folder = without_dot(folder);
+    size_t length = strlen(folder);
+    while (length && folder[length - 1] == '/')
+        length--;
+    bool inside = *folder && !strncmp(path, folder, length) && path[length] == '/';
+    return inside ? path + length + strspn(path + length, "/") : NULL;
+}
+
+/* A name that the search would take for another file is no use; then the path stands as it is. */
+static bool add_header(const char *path, Slice include_folders, Text *headers)
+{
+    HashText hash, found;
+    if (!hash_file(path, &hash))
+        return false;
+    const char *name = path = without_dot(path);
+    TEXT_EACH_WORD (folder, include_folders) {
+        const char *rest = below(folder, path);
+        if (rest && strlen(rest) < strlen(name) && find_and_hash(rest, include_folders, &found) &&
+            !strcmp(found.digits, hash.digits))
+            name = rest;
+    }
+    text_append(headers, hash.digits, HASH_DIGITS);
+    text_append_word(headers, name);
+    return true;
+}
+
+/* Undoes make's quoting of one name. Returns where it ends. */
+static const char *read_name(const char *at, Text *name)
+{
+    while (*at && *at != ' ' && *at != '\n' && strncmp(at, "\\\n", 2) != 0) {
+        size_t slashes = strspn(at, "\\");
+        if (slashes && at[slashes] == ' ') {
+            text_append(name, at, slashes / 2);
+            at += slashes;
+            if (slashes % 2 == 0)
+                break;
+        } else if (!strncmp(at, "\\#", 2) || !strncmp(at, "\\:", 2) || !strncmp(at, "$$", 2)) {
+            at++;
+        }
+        text_append(name, at++, 1);
+    }
+    return at;
+}
+
+bool headers_from_depfile(const char *depfile, Slice include_folders, Text *headers)
+{
+    bool readable = true, past_target = false;
+    for (const char *at = depfile; *at && *at != '\n' && readable;) {
+        if (*at == ' ' || !strncmp(at, "\\\n", 2)) {
+            at += *at == ' ' ? 1 : 2;
+            continue;
+        }
+        Text name = {0};
+        at = read_name(at, &name);
+        if (name.failed || !name.size)
+            readable = false;
+        else if (!past_target)
+            past_target = name.bytes[name.size - 1] == ':';
+        else
+            readable = add_header(name.bytes, include_folders, headers);
+        text_free(&name);
+    }
+    return readable;
+}
+
+unsigned headers_rehash(Slice headers, Slice include_folders, Text *current)
+{
+    unsigned missing = 0;
+    TEXT_EACH_WORD (header, headers) {
+        HashText hash;
+        bool found = find_and_hash(header + HASH_DIGITS, include_folders, &hash);
+        text_append(current, found ? hash.digits : header, HASH_DIGITS);
+        text_append_word(current, header + HASH_DIGITS);
+        missing += !found;
+    }
+    return missing;
+}
