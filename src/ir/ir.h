@@ -42,6 +42,7 @@ typedef struct {
     uint8_t bytes;    /* 1, 2 or 4; the address is a multiple of it */
     bool is_volatile; /* must see other work-items' stores */
     bool coherent;    /* a load that may follow a store, so that caches could be stale */
+    bool unaligned;   /* a word load that stands for a narrow one: its address keeps the low bits */
     bool some_active; /* the mask is true in at least one lane */
 } IrAccess;
 

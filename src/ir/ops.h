@@ -100,7 +100,7 @@ enum {
     X(VPM_READ,     "vpm_read",     WORD,  1, IR_EFFECT)         /* setup, for one vector */                 \
     X(VDW_STRIDE,   "vdw_stride",   VOID,  1, IR_EFFECT)         /* the whole stride word */                 \
     X(VDW,          "vdw",          VOID,  2, IR_EFFECT)         /* setup, address */                        \
-    X(VDW_WAIT,     "vdw_wait",     VOID,  0, IR_EFFECT)                                                     \
+    X(VDW_WAIT,     "vdw_wait",     VOID,  0, IR_EFFECT | IR_ATTR)                                           \
     X(VDR,          "vdr",          VOID,  2, IR_EFFECT)         /* setup, address */                        \
     X(VDR_WAIT,     "vdr_wait",     VOID,  0, IR_EFFECT)                                                     \
     X(LOCK,         "lock",         VOID,  0, IR_EFFECT)         /* the chip's mutex */                      \
@@ -142,6 +142,9 @@ typedef enum {
 
 /* In the `imm` of a branch: at least one lane always goes to successor 0. */
 enum { IR_SOME_LANE_TAKES = 1 };
+
+/* In the `imm` of a VDW wait: later loads through the caches rely on it. */
+enum { IR_WAIT_PUBLISHES = 1 };
 
 enum { IR_FENCE_LOCAL = 1, IR_FENCE_GLOBAL = 2 };
 

@@ -93,8 +93,13 @@ void ir_promote_variables(IrFunction *fn)
             }
         }
     }
-    VEC_EACH (read, reads)
-        ir_replace(*read, value_at(&p, (*read)->block, AT_START, (*read)->imm, (*read)->type));
+    VEC_EACH (each, reads) {
+        IrInstr *read = *each;
+        IrValue value = value_at(&p, read->block, AT_START, read->imm, read->type);
+        if (read->bound && value->block == read->block)
+            value->bound = read->bound;
+        ir_replace(read, value);
+    }
     while (p.work.count) {
         Unresolved phi = p.work.items[--p.work.count];
         for (uint32_t i = 0; i < phi.instr->src_count; i++)

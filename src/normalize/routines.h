@@ -15,13 +15,20 @@ enum {
     ROUTINE_LINK_A = 30,
     ROUTINE_FRAME_A = 31,
     ROUTINE_VPM_ROW_B = 31,
+    ROUTINE_MOST_WORDS = 4, /* that one lane loads or stores at once */
 };
 
 typedef enum {
     ROUTINE_FINISH, /* what IR_RETURN jumps to */
     ROUTINE_RESUME, /* entered by the host, never called */
     ROUTINE_SUSPEND,
-    ROUTINE_COUNT,
+    ROUTINE_SYNC, /* r0: the address of the team's barrier code */
+    /* These take addresses in r0 and a mask of 0 or -1 in r1, and start DMA for the active lanes. */
+    ROUTINE_STORE_BYTES, /* r2: the values; uses two staging rows */
+    ROUTINE_STORE_HALVES,
+    ROUTINE_STORE_WORDS, /* + n - 1: from the first n staging rows */
+    ROUTINE_LOAD_WORDS = ROUTINE_STORE_WORDS + ROUTINE_MOST_WORDS, /* + n - 1: into them */
+    ROUTINE_COUNT = ROUTINE_LOAD_WORDS + ROUTINE_MOST_WORDS,
 } RoutineId;
 
 typedef struct {

@@ -1,0 +1,26 @@
+/* Builds branches and loops in the middle of a block. Values leave them through variables.h.
+ *
+ * Splitting a block takes time for all that follows, so passes that do it often work backward. */
+#ifndef VC4CC_IR_FLOW_H
+#define VC4CC_IR_FLOW_H
+
+#include "ir/variables.h"
+
+typedef struct {
+    IrBlock *otherwise, *join;
+} IrIf;
+
+/* `op` is IR_BRANCH or IR_BRANCH_ANY. A rare branch's first arm is cold. */
+IrIf ir_if(IrBuilder *b, IrOp op, IrValue truth, bool rare);
+void ir_else(IrBuilder *b, IrIf *branch);
+void ir_end_if(IrBuilder *b, IrIf *branch);
+
+/* A loop that runs at least once. */
+IrBlock *ir_do(IrBuilder *b);
+void ir_while(IrBuilder *b, IrBlock *header, IrOp op, IrValue truth);
+
+/* The instructions for which `wanted` holds, last first. */
+typedef VEC(IrInstr *) IrInstrs;
+IrInstrs ir_collect_backward(IrFunction *fn, bool (*wanted)(const IrInstr *instr));
+
+#endif

@@ -1,0 +1,81 @@
+/* The setup words' fields are in docs/hardware.md. */
+#include "normalize/dma.h"
+
+enum {
+    VPM_NEXT_ROW = 1 << 12,
+    VPM_HORIZONTAL = 1 << 11,
+    VPM_ONE_VECTOR = 1 << 20,
+    VDW_HORIZONTAL = 1 << 14,
+    VDR_PITCH_64 = 3 << 24,
+};
+
+#define DMA_SETUP 0x80000000U
+#define VDW_STRIDE_SETUP 0xc0000000U
+
+/* How often the element's size has been halved. */
+static uint32_t narrowness(uint32_t bytes)
+{
+    return 2 - (uint32_t)__builtin_ctz(bytes);
+}
+
+static IrValue with_row(IrBuilder *b, uint32_t fields, uint32_t row, uint32_t shift)
+{
+    dma_use_rows(b->fn, row + 1);
+    return ir_opi(b, IR_ADD, ir_opi(b, IR_SHL, ir_leaf(b, IR_VPM_ROW, 0), shift), fields + (row << shift));
+}
+
+static IrValue vpm_setup(IrBuilder *b, uint32_t row, uint32_t bytes)
+{
+    /* A write ignores the count, so reads and writes can share one word. */
+    uint32_t fields = VPM_ONE_VECTOR | VPM_NEXT_ROW | VPM_HORIZONTAL | (2 - narrowness(bytes)) << 8;
+    return with_row(b, fields, row, narrowness(bytes));
+}
+
+void dma_stage(IrBuilder *b, const IrValue *values, uint32_t count, uint32_t bytes)
+{
+    IrValue src[1 + ROUTINE_MOST_WORDS] = {vpm_setup(b, 0, bytes)};
+    for (uint32_t i = 0; i < count; i++)
+        src[1 + i] = values[i];
+    dma_use_rows(b->fn, count);
+    ir_leaf(b, IR_VDW_WAIT, 0);
+    ir_emit(b, IR_VPM_WRITE, 0, 1 + count, src);
+}
+
+IrValue dma_unstage(IrBuilder *b, uint32_t row, uint32_t bytes)
+{
+    IrValue value = IR_EMIT(b, IR_VPM_READ, 0, vpm_setup(b, row, bytes));
+    return ir_opi(b, IR_AND, value, UINT32_MAX >> (32 - 8 * bytes));
+}
+
+void dma_store(IrBuilder *b, DmaShape shape, uint32_t gap, IrValue address)
+{
+    uint32_t fields = DMA_SETUP | shape.rows << 23 | shape.elements << 16 |
+                      (shape.down ? 0 : VDW_HORIZONTAL) | 2 * narrowness(shape.bytes);
+    if (shape.rows > 1)
+        IR_EMIT(b, IR_VDW_STRIDE, 0, ir_const(b->fn, VDW_STRIDE_SETUP | gap));
+    IR_EMIT(b, IR_VDW, 0, with_row(b, fields, 0, 7), address);
+}
+
+void dma_load(IrBuilder *b, DmaShape shape, IrValue address)
+{
+    uint32_t narrow = narrowness(shape.bytes);
+    uint32_t fields = DMA_SETUP | 2 * narrow << 28 | VDR_PITCH_64 | shape.elements % IR_LANES << 20 |
+                      shape.rows << 16 | 1U << narrow << 12;
+    IrValue setup = with_row(b, fields, 0, 4);
+    dma_use_rows(b->fn, shape.rows);
+    ir_leaf(b, IR_VDW_WAIT, 0);
+    IR_EMIT(b, IR_VDR, 0, setup, address);
+    ir_leaf(b, IR_VDR_WAIT, 0);
+}
+
+void dma_store_word(IrBuilder *b, IrValue address, IrValue value)
+{
+    dma_stage(b, &value, 1, 4);
+    dma_store(b, (DmaShape){1, 1, 4, false}, 0, address);
+}
+
+IrValue dma_load_word(IrBuilder *b, IrValue address)
+{
+    dma_load(b, (DmaShape){1, 1, 4, false}, address);
+    return ir_opi(b, IR_BROADCAST, dma_unstage(b, 0, 4), 0);
+}

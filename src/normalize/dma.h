@@ -1,0 +1,35 @@
+/* Builds the VPM accesses and DMA transfers that move data through a QPU's staging rows. */
+#ifndef VC4CC_NORMALIZE_DMA_H
+#define VC4CC_NORMALIZE_DMA_H
+
+#include "ir/builder.h"
+#include "normalize/routines.h"
+
+/* A rectangle in RAM, with `bytes` in each element. Across, each of its rows is a staging row. Down, each is
+ * one lane's column. */
+typedef struct {
+    uint32_t rows, elements, bytes;
+    bool down;
+} DmaShape;
+
+/* Fill the staging rows from the first on, once the store engine has finished with them. With fewer than 4
+ * `bytes`, the lanes' values lie end to end. */
+void dma_stage(IrBuilder *b, const IrValue *values, uint32_t count, uint32_t bytes);
+IrValue dma_unstage(IrBuilder *b, uint32_t row, uint32_t bytes);
+
+/* `gap` is the number of bytes between rows. Does not wait. */
+void dma_store(IrBuilder *b, DmaShape shape, uint32_t gap, IrValue address);
+
+/* Across only, from rows that follow each other. Waits for earlier stores, and for the load. */
+void dma_load(IrBuilder *b, DmaShape shape, IrValue address);
+
+/* One word, the same for all lanes. */
+void dma_store_word(IrBuilder *b, IrValue address, IrValue value);
+IrValue dma_load_word(IrBuilder *b, IrValue address);
+
+static inline void dma_use_rows(IrFunction *fn, uint32_t rows)
+{
+    fn->staging_rows = rows > fn->staging_rows ? rows : fn->staging_rows;
+}
+
+#endif

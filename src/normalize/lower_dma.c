@@ -1,0 +1,182 @@
+/* Turns stores and coherent loads into DMA. A transfer is a rectangle with no mask, so the regular case is
+ * built in line, and anything else calls a routine that cuts the lanes into runs.
+ *
+ * Needs: masked code with no atomics.  Leaves: no stores, and only word loads that the TMU may serve.
+ */
+#include "ir/cfg.h"
+#include "ir/flow.h"
+#include "ir/optimize.h"
+#include "ir/shape.h"
+#include "normalize/dma.h"
+#include "normalize/passes.h"
+
+enum { LARGEST_GAP = 0xffff };
+
+static IrValue mask_word(IrBuilder *b, IrValue mask)
+{
+    return ir_select(b, mask, ir_const(b->fn, UINT32_MAX), ir_const(b->fn, 0));
+}
+
+static IrValue is_out_of_line(IrBuilder *b, IrValue address, uint32_t stride)
+{
+    IrValue offset = ir_opi(b, IR_IMUL, ir_leaf(b, IR_LANE, 0), stride);
+    IrValue origin = ir_op2(b, IR_SUB, address, offset);
+    return ir_op1(b, IR_BNOT, ir_op2(b, IR_EQ, origin, ir_opi(b, IR_BROADCAST, address, 0)));
+}
+
+/* Opens a branch that is skipped when no lane is active. */
+static IrIf if_any_active(IrBuilder *b, const IrInstr *access)
+{
+    return ir_if(b, IR_BRANCH_ANY, access->access.some_active ? ir_truth(b->fn, true) : ir_mask_of(access),
+                 false);
+}
+
+static void store_in_runs(IrBuilder *b, const IrInstr *store)
+{
+    uint32_t bytes = store->access.bytes;
+    IrValue mask = mask_word(b, ir_mask_of(store));
+    if (bytes == 4) {
+        IR_EMIT(b, IR_CALL, ROUTINE_STORE_WORDS + store->src_count - 3, store->src[0], mask);
+        return;
+    }
+    dma_use_rows(b->fn, 2);
+    ir_leaf(b, IR_VDW_WAIT, 0);
+    IR_EMIT(b, IR_CALL, bytes == 1 ? ROUTINE_STORE_BYTES : ROUTINE_STORE_HALVES, store->src[0], mask,
+            store->src[1]);
+}
+
+static bool has_uniform_values(const IrInstr *store, IrShapes shapes)
+{
+    for (uint32_t i = 1; i + 1 < store->src_count; i++)
+        if (ir_stride(shapes, store->src[i]))
+            return false;
+    return true;
+}
+
+static void lower_store(IrBuilder *b, const IrInstr *store, IrShapes shapes)
+{
+    IrValue address = store->src[0];
+    uint32_t count = store->src_count - 2, bytes = store->access.bytes, size = count * bytes;
+    int32_t stride = ir_stride(shapes, address);
+    if (!stride && has_uniform_values(store, shapes)) {
+        IrIf guard = if_any_active(b, store);
+        dma_stage(b, store->src + 1, count, 4);
+        dma_store(b, (DmaShape){1, count, bytes, count > 1}, 0, address);
+        ir_end_if(b, &guard);
+        return;
+    }
+    /* An unknown pattern is most often contiguous, which takes a few instructions to find out. */
+    IrValue irregular = ir_op1(b, IR_BNOT, ir_mask_of(store));
+    if (stride == IR_NO_STRIDE) {
+        irregular = ir_op2(b, IR_BOR, irregular, is_out_of_line(b, address, size));
+        stride = (int32_t)size;
+        ir_remark(b->fn, store->at,
+                  "store with no known pattern: up to 13 times slower unless it is contiguous");
+    } else if ((uint32_t)stride - size > LARGEST_GAP) {
+        irregular = ir_truth(b->fn, true);
+        ir_remark(b->fn, store->at, "scattered store: one transfer for each work-item");
+    } else if (stride != (int32_t)bytes) {
+        ir_remark(b->fn, store->at, "strided store: one row of a transfer for each work-item");
+    }
+    bool contiguous = stride == (int32_t)bytes;
+    if (bytes == 4)
+        dma_stage(b, store->src + 1, count, 4);
+    IrIf branch = ir_if(b, IR_BRANCH_ANY, irregular, !ir_is_const(irregular, 1));
+    IrIf guard = if_any_active(b, store);
+    store_in_runs(b, store);
+    ir_end_if(b, &guard);
+    ir_else(b, &branch);
+    if (bytes < 4)
+        dma_stage(b, store->src + 1, 1, contiguous ? bytes : 4);
+    if (contiguous && count == 1)
+        dma_store(b, (DmaShape){1, IR_LANES, bytes, false}, 0, address);
+    else
+        dma_store(b, (DmaShape){IR_LANES, count, bytes, true}, ((uint32_t)stride - size) & LARGEST_GAP,
+                  address);
+    ir_end_if(b, &branch);
+}
+
+static IrValue extract(IrBuilder *b, IrValue word, IrValue address, uint32_t bytes)
+{
+    if (bytes == 4)
+        return word;
+    IrValue lowest = ir_op2(b, IR_SHR, word, ir_opi(b, IR_SHL, address, 3));
+    return ir_opi(b, IR_AND, lowest, (1U << 8 * bytes) - 1);
+}
+
+static IrValue load_in_runs(IrBuilder *b, const IrInstr *load)
+{
+    IrValue address = load->src[0], mask = mask_word(b, ir_mask_of(load));
+    IrValue aligned = load->access.bytes == 4 ? address : ir_opi(b, IR_AND, address, ~3U);
+    ir_leaf(b, IR_VDW_WAIT, 0);
+    IR_EMIT(b, IR_CALL, ROUTINE_LOAD_WORDS, aligned, mask);
+    ir_leaf(b, IR_VDR_WAIT, 0);
+    return extract(b, dma_unstage(b, 0, 4), address, load->access.bytes);
+}
+
+static IrValue lower_coherent_load(IrBuilder *b, const IrInstr *load, IrShapes shapes)
+{
+    IrValue address = load->src[0];
+    uint32_t bytes = load->access.bytes, result = load->id;
+    int32_t stride = ir_stride(shapes, address);
+    if (load->access.space != IR_LOCAL)
+        ir_remark(b->fn, load->at,
+                  load->access.space == IR_PRIVATE ? "private array in RAM: each access waits for DMA"
+                                                   : "load that may follow a store: it waits for DMA");
+    ir_set(b, result, ir_undef(b->fn, IR_WORD));
+    IrIf guard = if_any_active(b, load);
+    if (!stride) {
+        IrValue word = dma_load_word(b, bytes == 4 ? address : ir_opi(b, IR_AND, address, ~3U));
+        ir_set(b, result, extract(b, word, address, bytes));
+    } else {
+        IrValue irregular = ir_truth(b->fn, stride != (int32_t)bytes);
+        if (stride == IR_NO_STRIDE) {
+            IrValue idle = ir_op1(b, IR_BNOT, ir_mask_of(load));
+            irregular = ir_op2(b, IR_BOR, idle, is_out_of_line(b, address, bytes));
+        }
+        IrIf branch = ir_if(b, IR_BRANCH_ANY, irregular, stride == IR_NO_STRIDE);
+        ir_set(b, result, load_in_runs(b, load));
+        ir_else(b, &branch);
+        dma_load(b, (DmaShape){1, IR_LANES, bytes, false}, address);
+        ir_set(b, result, dma_unstage(b, 0, bytes));
+        ir_end_if(b, &branch);
+    }
+    ir_end_if(b, &guard);
+    return ir_get(b, result, IR_WORD);
+}
+
+/* The TMU ignores an address's two low bits. */
+static IrValue widen_load(IrBuilder *b, const IrInstr *load)
+{
+    IrInstr *wide = ir_copy_instr(b->fn, load);
+    wide->access.bytes = 4;
+    wide->access.unaligned = true;
+    ir_insert(wide, b->block, b->before);
+    return extract(b, wide, load->src[0], load->access.bytes);
+}
+
+static bool needs_lowering(const IrInstr *instr)
+{
+    return instr->op == IR_STORE ||
+           (instr->op == IR_LOAD && (instr->access.coherent || instr->access.bytes < 4));
+}
+
+void lower_dma(IrFunction *fn, Lowering *lowering)
+{
+    (void)lowering;
+    IrShapes shapes = ir_find_shapes(fn);
+    IrInstrs accesses = ir_collect_backward(fn, needs_lowering);
+    VEC_EACH (each, accesses) {
+        IrInstr *access = *each;
+        IrBuilder b = ir_before(fn, access);
+        if (access->op == IR_STORE) {
+            lower_store(&b, access, shapes);
+            ir_remove(access);
+        } else {
+            ir_replace(access, access->access.coherent ? lower_coherent_load(&b, access, shapes)
+                                                       : widen_load(&b, access));
+        }
+    }
+    ir_promote_variables(fn);
+    ir_clean_up(fn);
+}

@@ -1,0 +1,176 @@
+/* Finds the loads that cannot go through the caches, which do not see stores.
+ *
+ * In a kernel without races, a load can only see a store of its own work-item, or one of its group's from
+ * before a barrier. Barriers move local memory to fresh lines (lower_barriers.c), so there only the stores
+ * since the last barrier count.
+ *
+ * Needs: one work-item's code.  Leaves: `coherent` set on each load that may read what the launch stored.
+ */
+#include "ir/cfg.h"
+#include "ir/flow.h"
+#include "ir/polynomial.h"
+#include "normalize/passes.h"
+
+enum { MOST_COMPARED_STORES = 256 };
+
+/* The objects that have been stored to. */
+typedef struct {
+    uint64_t global, local;
+    uint64_t published; /* global ones, before a barrier */
+} Stored;
+
+typedef struct {
+    Lowering *lowering;
+    IrInstrs writes;
+    Stored atomic;
+    PolyCache polys;
+} Staleness;
+
+static bool is_write(const IrInstr *instr)
+{
+    return (instr->op == IR_STORE || instr->op == IR_ATOMIC) && instr->access.space != IR_PRIVATE;
+}
+
+static uint64_t *objects_in(Stored *stored, const IrInstr *access)
+{
+    return access->access.space == IR_LOCAL ? &stored->local : &stored->global;
+}
+
+static void pass_over(Stored *stored, const IrInstr *instr)
+{
+    if (is_write(instr))
+        *objects_in(stored, instr) |= instr->access.objects;
+    else if (instr->op == IR_BARRIER)
+        *stored = (Stored){stored->global, 0, stored->global};
+}
+
+static Stored *find_stored_on_entry(IrFunction *fn, Arena *arena)
+{
+    Stored *entering = ARENA_NEW(arena, Stored, fn->blocks.count);
+    for (bool changed = true; changed;) {
+        changed = false;
+        IR_EACH_BLOCK (block, fn) {
+            Stored stored = entering[block->index];
+            IR_EACH_INSTR (instr, block)
+                pass_over(&stored, instr);
+            for (uint32_t i = 0; i < block->succ_count; i++) {
+                Stored *next = &entering[block->succ[i]->index];
+                bool grows = stored.global & ~next->global || stored.local & ~next->local ||
+                             stored.published & ~next->published;
+                changed |= grows && block->succ[i]->index <= block->index;
+                *next = (Stored){next->global | stored.global, next->local | stored.local,
+                                 next->published | stored.published};
+            }
+        }
+    }
+    return entering;
+}
+
+static bool is_positive_size(IrValue atom)
+{
+    VariantInput kind = (VariantInput)(atom->imm >> 16);
+    return atom->op == IR_INPUT &&
+           (kind == INPUT_GLOBAL_SIZE || kind == INPUT_LOCAL_SIZE || kind == INPUT_NUM_GROUPS);
+}
+
+/* The address moves by a multiple of this in each iteration, always the same way; 0 if that is not known. */
+static int32_t least_step(Staleness *s, const IrLoop *loop, const Poly *address)
+{
+    Poly moved;
+    if (!poly_step(&s->polys, loop, address, &moved))
+        return 0;
+    for (int j = 0; moved.count == 1 && j < POLY_DEGREE && moved.terms[0].atoms[j]; j++)
+        if (!is_positive_size(moved.terms[0].atoms[j]))
+            return 0;
+    return moved.count == 1 ? (int32_t)moved.terms[0].coefficient : 0;
+}
+
+static const IrLoop *outermost(const IrLoop *loop)
+{
+    while (loop && loop->parent)
+        loop = loop->parent;
+    return loop;
+}
+
+static bool may_read_back(Staleness *s, const IrInstr *store, const IrInstr *load, bool store_is_first)
+{
+    const IrLoop *loop = store->block->loop;
+    bool repeats = loop && ir_loop_contains(outermost(loop), load->block);
+    if (!store_is_first && !repeats)
+        return false;
+    const Poly *written = poly_of(&s->polys, store->src[0]);
+    uint32_t difference;
+    if (!poly_constant_difference(poly_of(&s->polys, load->src[0]), written, &difference))
+        return true;
+    /* How far the load is past the store's end, and short of its start. */
+    int64_t after = (int64_t)(int32_t)difference - store->access.bytes;
+    int64_t before = -(int64_t)(int32_t)difference - load->access.bytes;
+    if (store_is_first && after < 0 && before < 0)
+        return true;
+    bool moves = false;
+    for (uint32_t i = 0; i < written->count; i++)
+        moves |= poly_term_level(loop, &written->terms[i]) > 0;
+    if (!moves)
+        return after < 0 && before < 0;
+    if (loop != load->block->loop || loop->parent)
+        return true;
+    int64_t step = least_step(s, loop, written);
+    return !step || (step > 0 ? after + step : before - step) < 0;
+}
+
+static bool any_store_is_read_back(Staleness *s, const IrInstr *load, const uint32_t *position)
+{
+    uint32_t compared = 0;
+    VEC_EACH (each, s->writes) {
+        const IrInstr *store = *each;
+        if ((store->access.space == IR_LOCAL) != (load->access.space == IR_LOCAL) ||
+            !(store->access.objects & load->access.objects))
+            continue;
+        if (++compared > MOST_COMPARED_STORES ||
+            may_read_back(s, store, load, position[store->id] < position[load->id]))
+            return true;
+    }
+    return false;
+}
+
+static bool is_stale(Staleness *s, const IrInstr *load, Stored stored, const uint32_t *position)
+{
+    IrAccess access = load->access;
+    if (access.space == IR_PRIVATE || access.space == IR_CONSTANT)
+        return access.space == IR_PRIVATE;
+    bool is_global = access.space == IR_GLOBAL;
+    if (access.objects & *objects_in(&s->atomic, load) ||
+        (is_global && (access.is_volatile || access.objects & stored.published)))
+        return true;
+    uint64_t written = *objects_in(&stored, load);
+    if (access.objects & written && (access.is_volatile || any_store_is_read_back(s, load, position)))
+        return true;
+    if (!is_global || !written || (written == access.objects && !(written & (written - 1))))
+        return false;
+    s->lowering->relies_on_disjoint |= s->lowering->rules.disjoint;
+    return !s->lowering->rules.disjoint;
+}
+
+void mark_stale_loads(IrFunction *fn, Lowering *lowering)
+{
+    ir_normalize_loops(fn);
+    Staleness s = {.lowering = lowering, .writes = ir_collect_backward(fn, is_write)};
+    uint32_t *position = ARENA_NEW(&s.polys.arena, uint32_t, fn->value_count), count = 0;
+    IR_EACH_BLOCK (block, fn) {
+        IR_EACH_INSTR (instr, block) {
+            position[instr->id] = count++;
+            if (instr->op == IR_ATOMIC && is_write(instr))
+                *objects_in(&s.atomic, instr) |= instr->access.objects;
+        }
+    }
+    const Stored *entering = find_stored_on_entry(fn, &s.polys.arena);
+    IR_EACH_BLOCK (block, fn) {
+        Stored stored = entering[block->index];
+        IR_EACH_INSTR (instr, block) {
+            if (instr->op == IR_LOAD)
+                instr->access.coherent = is_stale(&s, instr, stored, position);
+            pass_over(&stored, instr);
+        }
+    }
+    arena_free(&s.polys.arena);
+}

@@ -1,0 +1,24 @@
+/* The passes that turn one work-item's code into a QPU's. pipeline.c gives their order. */
+#ifndef VC4CC_NORMALIZE_PASSES_H
+#define VC4CC_NORMALIZE_PASSES_H
+
+#include "ir/ir.h"
+
+/* One variant of a kernel on its way down. Passes obey `rules` and fill in what the launch must provide. */
+typedef struct {
+    const BlobKernel *kernel;
+    VariantRules rules;
+    bool relies_on_disjoint; /* set where `rules.disjoint` made a difference */
+} Lowering;
+
+typedef void Pass(IrFunction *fn, Lowering *lowering);
+
+/* On one work-item's code. */
+Pass promote_private, mark_stale_loads, merge_stores, fold_group_ids, map_work_items;
+/* From there to a QPU's. */
+Pass mask_divergence, replicate_vectors;
+/* On a QPU's code. */
+Pass gather_atomics, lower_barriers, regroup_addresses, count_down, lower_atomics, lower_dma, stream_loads,
+    prefetch_loads, lower_loads, lower_divide, lower_multiply, meter_work;
+
+#endif

@@ -1,0 +1,99 @@
+/* Makes a QPU run several vectors in lockstep, by giving each its own copy of the values that differ. That
+ * fills both ALUs, hides latency, and lets 8 QPUs hold a group of 256 in registers.
+ *
+ * Needs: masked code.  Leaves: no IR_VECTOR, same control flow.
+ */
+#include "ir/builder.h"
+#include "ir/optimize.h"
+#include "normalize/passes.h"
+
+typedef struct {
+    uint32_t vectors;
+    bool *differs;
+    IrValue *copies; /* by value, then vector */
+} Replication;
+
+/* Where only the mask differs, one access or branch serves all the vectors. */
+static uint32_t deciding_operands(const IrInstr *instr)
+{
+    return ir_is(instr, IR_MEMORY) || instr->op == IR_BRANCH_ANY ? instr->src_count - 1 : instr->src_count;
+}
+
+static void find_differences(IrFunction *fn, bool *differs)
+{
+    for (bool changed = true; changed;) {
+        changed = false;
+        IR_EACH_BLOCK (block, fn) {
+            IR_EACH_INSTR (instr, block) {
+                bool now = instr->op == IR_VECTOR || instr->op == IR_ATOMIC;
+                for (uint32_t i = 0; i < deciding_operands(instr); i++)
+                    now |= differs[instr->src[i]->id];
+                changed |= now != differs[instr->id];
+                differs[instr->id] = now;
+            }
+        }
+    }
+}
+
+static IrValue *copies_of(const Replication *r, IrValue value)
+{
+    return &r->copies[(size_t)value->id * r->vectors];
+}
+
+static void make_copies(IrFunction *fn, const Replication *r, IrInstr *instr)
+{
+    assert(instr->op != IR_BRANCH && "masking leaves only branches that all vectors agree on");
+    for (uint32_t k = 0; k < r->vectors; k++) {
+        IrValue copy = copies_of(r, instr)[k] =
+            instr->op == IR_VECTOR ? ir_const(fn, k) : ir_copy_instr(fn, instr);
+        if (instr->op != IR_VECTOR)
+            ir_insert(copy, instr->block, instr);
+    }
+}
+
+static void connect_copies(const Replication *r, IrInstr *instr)
+{
+    for (uint32_t k = 0; k < r->vectors; k++) {
+        IrInstr *copy = copies_of(r, instr)[k];
+        for (uint32_t i = 0; i < instr->src_count; i++)
+            if (r->differs[instr->src[i]->id])
+                copy->src[i] = copies_of(r, instr->src[i])[k];
+        if (ir_is(instr, IR_MEMORY) && r->differs[ir_mask_of(instr)->id])
+            copy->access.some_active = false;
+    }
+    ir_remove(instr);
+}
+
+static void unite_masks(IrFunction *fn, const Replication *r, IrInstr *instr)
+{
+    IrBuilder b = ir_before(fn, instr);
+    IrValue *mask = &instr->src[instr->src_count - 1], *parts = copies_of(r, *mask);
+    *mask = parts[0];
+    for (uint32_t k = 1; k < r->vectors; k++)
+        *mask = IR_EMIT(&b, IR_BOR, 0, *mask, parts[k]);
+}
+
+void replicate_vectors(IrFunction *fn, Lowering *lowering)
+{
+    if (lowering->rules.vectors == 1)
+        return;
+    Arena scratch = {0};
+    uint32_t originals = fn->value_count;
+    Replication r = {lowering->rules.vectors, ARENA_NEW(&scratch, bool, originals), NULL};
+    r.copies = ARENA_NEW(&scratch, IrValue, originals * r.vectors);
+    find_differences(fn, r.differs);
+    IR_EACH_BLOCK (block, fn)
+        IR_EACH_INSTR (instr, block)
+            if (r.differs[instr->id])
+                make_copies(fn, &r, instr);
+    IR_EACH_BLOCK (block, fn) {
+        IR_EACH_INSTR (instr, block) {
+            if (instr->id < originals && r.differs[instr->id])
+                connect_copies(&r, instr);
+            else if (instr->id < originals && instr->src_count && r.differs[ir_mask_of(instr)->id])
+                unite_masks(fn, &r, instr);
+        }
+    }
+    arena_free(&scratch);
+    ir_clean_up(fn);
+}

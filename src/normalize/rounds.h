@@ -1,0 +1,16 @@
+/* The loop over rounds that map_work_items.c puts around every kernel, and the team that runs it. */
+#ifndef VC4CC_NORMALIZE_ROUNDS_H
+#define VC4CC_NORMALIZE_ROUNDS_H
+
+#include "ir/builder.h"
+
+/* The phi that counts the rounds left; NULL if the kernel never ends. Needs normalized loops. */
+IrInstr *rounds_counter(const IrFunction *fn);
+bool is_rounds_loop(const IrFunction *fn, const IrLoop *loop);
+
+IrValue team_size(IrBuilder *b, const VariantRules *rules);
+
+/* Waits for this QPU's stores, and then for the rest of its team. */
+void team_sync(IrBuilder *b, const VariantRules *rules);
+
+#endif
