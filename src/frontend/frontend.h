@@ -5,8 +5,7 @@
 #ifndef VC4CC_FRONTEND_FRONTEND_H
 #define VC4CC_FRONTEND_FRONTEND_H
 
-#include "runtime-lite/blob.h"
-#include "support/arena.h"
+#include "ir/ir.h"
 #include "support/diagnostic.h"
 
 enum {
@@ -18,7 +17,8 @@ enum {
 
 /* The strings must outlive the program. */
 typedef struct {
-    const char *input;
+    const char *input;                  /* "-" is standard input */
+    const char *stdin_name;             /* what messages and line tables call it; NULL for "<stdin>" */
     const char *const *clang_arguments; /* -D, -U, -I, -cl-*, -W*, -w, one word each, as the user gave them */
     uint32_t clang_argument_count;
     bool unoptimized;       /* -O0 or -cl-opt-disable: no unrolling, code motion or twin */
@@ -31,7 +31,6 @@ typedef struct {
 
 typedef struct FrontendProgram FrontendProgram;
 typedef struct FrontendKernel FrontendKernel;
-struct IrFunction;
 
 /* Call it before starting threads. Returns NULL after reporting why. */
 FrontendProgram *frontend_load(const FrontendOptions *options, Diagnostics *diagnostics);
@@ -39,6 +38,10 @@ void frontend_free(FrontendProgram *program);
 
 uint32_t frontend_kernel_count(const FrontendProgram *program);
 const char *frontend_kernel_name(const FrontendProgram *program, uint32_t index);
+
+/* What IrLocation.file indexes: base names, for the blob. */
+const char *const *frontend_files(const FrontendProgram *program, uint32_t *count);
+SourcePlace frontend_place(const FrontendProgram *program, IrLocation at);
 
 /* Every file that was read, the input first, as plain paths: what a depfile or a cache entry lists. */
 const char *const *frontend_dependencies(const FrontendProgram *program, uint32_t *count);
@@ -65,7 +68,7 @@ bool frontend_has_disjoint_twin(const FrontendKernel *kernel);
 
 /* Builds a fresh copy in `arena`, as often as wanted, and completes the description (constants, relocations,
  * local_bytes). Fails as frontend_open_kernel does. */
-struct IrFunction *frontend_import(FrontendKernel *kernel, FrontendForm form, Arena *arena);
+IrFunction *frontend_import(FrontendKernel *kernel, FrontendForm form, Arena *arena);
 
 /* Reports that a later stage cannot compile the kernel, and sets the description's `failure`. A place
  * without a file stands for the kernel's own. */

@@ -1,7 +1,5 @@
 #include "support/diagnostic.h"
 
-#include "support/arena.h"
-
 #include <pthread.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -27,6 +25,9 @@ struct Diagnostics {
     Arena arena;
     VEC(Message) held;
     uint32_t error_count;
+    const char *source_name;
+    char *source;
+    size_t source_bytes;
 };
 
 static const struct {
@@ -123,26 +124,48 @@ static void print_excerpt(const Diagnostics *diagnostics, const char *line, size
             "", style(diagnostics, PLAIN));
 }
 
-static void print_source(const Diagnostics *diagnostics, SourcePlace place)
+/* Closes `file`, which may be NULL. */
+static const char *read_line(Arena *arena, FILE *file, uint32_t wanted)
 {
-    /* A module's line table can name anything, and opening a pipe would never return. */
-    struct stat status;
-    FILE *file = stat(place.file, &status) == 0 && S_ISREG(status.st_mode) ? fopen(place.file, "r") : NULL;
     if (!file)
-        return;
-
+        return NULL;
     char *line = NULL;
     size_t capacity = 0;
     uint32_t number = 0;
-    while (number < place.line && getline(&line, &capacity, file) >= 0)
+    while (number < wanted && getline(&line, &capacity, file) >= 0)
         number++;
-    if (line && number == place.line) {
-        size_t length = strcspn(line, "\r\n");
-        if (place.column <= length + 1)
-            print_excerpt(diagnostics, line, length, place.column - 1);
-    }
+    const char *text =
+        line && number == wanted ? arena_printf(arena, "%.*s", (int)strcspn(line, "\r\n"), line) : NULL;
     free(line);
     fclose(file);
+    return text;
+}
+
+const char *source_line(Arena *arena, const char *file, uint32_t line)
+{
+    /* A module's line table can name anything, and opening a pipe would never return. */
+    struct stat status;
+    return stat(file, &status) == 0 && S_ISREG(status.st_mode) ? read_line(arena, fopen(file, "r"), line)
+                                                               : NULL;
+}
+
+void diagnostics_set_source(Diagnostics *diagnostics, const char *file, const char *text, size_t bytes)
+{
+    diagnostics->source_name = arena_printf(&diagnostics->arena, "%s", file);
+    diagnostics->source = arena_copy(&diagnostics->arena, text, bytes);
+    diagnostics->source_bytes = bytes;
+}
+
+static void print_source(const Diagnostics *diagnostics, SourcePlace place)
+{
+    Arena arena = {0};
+    const char *line =
+        diagnostics->source && strcmp(place.file, diagnostics->source_name) == 0
+            ? read_line(&arena, fmemopen(diagnostics->source, diagnostics->source_bytes, "r"), place.line)
+            : source_line(&arena, place.file, place.line);
+    if (line && place.column <= strlen(line) + 1)
+        print_excerpt(diagnostics, line, strlen(line), place.column - 1);
+    arena_free(&arena);
 }
 
 static void print_message(const Diagnostics *diagnostics, const Message *message)

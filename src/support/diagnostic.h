@@ -5,6 +5,8 @@
 #ifndef VC4CC_SUPPORT_DIAGNOSTIC_H
 #define VC4CC_SUPPORT_DIAGNOSTIC_H
 
+#include "support/arena.h"
+
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -34,6 +36,12 @@ void diagnose(Diagnostics *diagnostics, DiagnosticLevel level, SourcePlace place
     __attribute__((format(printf, 4, 5)));
 void diagnose_va(Diagnostics *diagnostics, DiagnosticLevel level, SourcePlace place, const char *format,
                  va_list arguments) __attribute__((format(printf, 4, 0)));
+
+/* Excerpts of `file` will come from a copy of `text`: for source that is in no file. */
+void diagnostics_set_source(Diagnostics *diagnostics, const char *file, const char *text, size_t bytes);
+
+/* One line of a file, without its ending; NULL if there is no such line. */
+const char *source_line(Arena *arena, const char *file, uint32_t line);
 
 /* Prints at once what Clang wrote, with excerpts of very long lines clipped around their carets. */
 void diagnostics_relay(Diagnostics *diagnostics, const char *text);

@@ -15,17 +15,19 @@ static int unnamed_file(void)
 
 static int open_outputs(Process *process)
 {
-    process->out = unnamed_file();
-    process->err = process->out < 0 ? -1 : unnamed_file();
-    return process->err < 0 ? errno : 0;
+    int error = 0;
+    for (int i = 0; i < PROCESS_OUTPUTS; i++) {
+        process->outputs[i] = unnamed_file();
+        error = process->outputs[i] < 0 ? errno : error;
+    }
+    return error;
 }
 
 static int close_on_error(const Process *process, int error)
 {
-    if (error && process->out >= 0)
-        close(process->out);
-    if (error && process->err >= 0)
-        close(process->err);
+    for (int i = 0; error && i < PROCESS_OUTPUTS; i++)
+        if (process->outputs[i] >= 0)
+            close(process->outputs[i]);
     return error;
 }
 
@@ -46,8 +48,8 @@ static int spawn(Process *process, const char *const argv[], int input)
     posix_spawn_file_actions_init(&actions);
     if (input >= 0)
         posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, process->out, STDOUT_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, process->err, STDERR_FILENO);
+    for (int i = 0; i < PROCESS_OUTPUTS; i++)
+        posix_spawn_file_actions_adddup2(&actions, process->outputs[i], STDOUT_FILENO + i);
     int error = posix_spawnp(&process->pid, argv[0], &actions, NULL, (char *const *)argv, environ);
     posix_spawn_file_actions_destroy(&actions);
     return error;
@@ -76,8 +78,8 @@ int process_start_copy(Process *process, int (*work)(void *), void *data)
     fflush(NULL);
     process->pid = fork();
     if (process->pid == 0) {
-        dup2(process->out, STDOUT_FILENO);
-        dup2(process->err, STDERR_FILENO);
+        for (int i = 0; i < PROCESS_OUTPUTS; i++)
+            dup2(process->outputs[i], STDOUT_FILENO + i);
         int status = work(data);
         fflush(NULL);
         _exit(status);
@@ -108,7 +110,8 @@ ProcessResult process_finish(Process *process, Arena *arena)
 
     ProcessResult result = {.status = WIFEXITED(status) ? WEXITSTATUS(status) : -1,
                             .signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0};
-    result.out = drain(process->out, arena, &result.out_bytes);
-    result.err = drain(process->err, arena, &result.err_bytes);
+    result.out = drain(process->outputs[0], arena, &result.out_bytes);
+    result.err = drain(process->outputs[1], arena, &result.err_bytes);
+    result.side = drain(process->outputs[2], arena, &result.side_bytes);
     return result;
 }

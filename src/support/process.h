@@ -7,16 +7,20 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
+/* Besides standard output and error, a child may write to the file of this name. */
+#define PROCESS_SIDE_FILE "/proc/self/fd/3"
+enum { PROCESS_OUTPUTS = 3 };
+
 typedef struct {
     pid_t pid;
-    int out, err; /* unnamed files that collect its output, so it never waits for a reader */
+    int outputs[PROCESS_OUTPUTS]; /* unnamed files, so that it never waits for a reader */
 } Process;
 
 typedef struct {
     int status; /* the exit status; -1 if a signal ended it */
     int signal;
-    const char *out, *err; /* each followed by a NUL */
-    size_t out_bytes, err_bytes;
+    const char *out, *err, *side; /* each followed by a NUL */
+    size_t out_bytes, err_bytes, side_bytes;
 } ProcessResult;
 
 /* Starts argv[0], found on PATH, with `input` as its standard input (NULL shares ours). Returns 0, or an

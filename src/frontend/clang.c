@@ -1,0 +1,136 @@
+/* OpenCL C to unoptimized bitcode. */
+#include "frontend/input.h"
+
+#include <string.h>
+
+/* The device's extensions that change the language. Without cl_khr_fp64, `0.1` is a float. */
+#define EXTENSIONS                                                                   \
+    "-cl-ext=-all,+cl_khr_byte_addressable_store,+cl_khr_global_int32_base_atomics," \
+    "+cl_khr_global_int32_extended_atomics,+cl_khr_local_int32_base_atomics,"        \
+    "+cl_khr_local_int32_extended_atomics,+cles_khr_int64"
+
+/* clang-format off */
+static const char *const language[] = {
+    VC4CC_CLANG, "-x", "cl", "-target", "spir-unknown-unknown", "-cl-std=CL1.2",
+    "-Xclang", (EXTENSIONS),
+    "-U__IMAGE_SUPPORT__", "-U__SPIR__", /* the second makes Clang's header claim every optional feature */
+    "-D__OPENCL_VERSION__=120", "-D__EMBEDDED_PROFILE__=1", "-D__VC4CC__=1",
+    "-cl-single-precision-constant", /* spares a warning for each unsuffixed literal */
+    "-Wno-format",                   /* it takes %f to need a double */
+    NULL,
+};
+
+static const char *const code_generation[] = {
+    "-c", "-emit-llvm", "-o", "-",
+    /* At -O0, C99's `inline` functions would have no body. */
+    "-O2", "-Xclang", "-disable-llvm-passes", "-Xclang", "-disable-lifetime-markers",
+#if LLVM_VERSION_MAJOR < 17
+    "-Xclang", "-opaque-pointers",
+#endif
+    "-fno-strict-aliasing", /* real kernels read floats as integers and back */
+    "-ffp-contract=off",
+    "-cl-kernel-arg-info", "-gline-tables-only", "-fdebug-compilation-dir=.",
+    "-fno-crash-diagnostics",
+    "-Xclang", "-header-include-file", "-Xclang", PROCESS_SIDE_FILE,
+    NULL,
+};
+/* clang-format on */
+
+const char *const *frontend_clang_command(void)
+{
+    return language;
+}
+
+/* Clang quotes only with a backslash, here and in its list of headers. */
+static const char *quoted(Arena *arena, const char *text)
+{
+    char *result = arena_alloc(arena, 4 * strlen(text) + 1), *end = result;
+    for (; *text; text++)
+        end += sprintf(end, strchr("\"\\\n\r", *text) ? "\\%03o" : "%c", *text);
+    return result;
+}
+
+static Bytes with_line_marker(const Input *input)
+{
+    const char *marker = arena_printf(input->arena, "#line 1 \"%s\"\n", quoted(input->arena, input->name));
+    size_t size = strlen(marker) + input->bytes.size;
+    char *text = arena_alloc(input->arena, size + 1);
+    memcpy(stpcpy(text, marker), input->bytes.data, input->bytes.size);
+    return (Bytes){text, size};
+}
+
+static const char *const *command_line(const Input *input)
+{
+    Arena *arena = input->arena;
+    StringList words = {0};
+    for (const char *const *word = language; *word; word++)
+        VEC_PUSH(arena, words, *word);
+    for (const char *const *word = code_generation; *word; word++)
+        VEC_PUSH(arena, words, *word);
+    VEC_PUSH(arena, words, arena_printf(arena, "-fbracket-depth=%d", FRONTEND_MAX_NESTING));
+    if (diagnostics_use_colour(input->diagnostics))
+        VEC_PUSH(arena, words, "-fcolor-diagnostics");
+    for (uint32_t i = 0; i < input->options->clang_argument_count; i++)
+        if (strcmp(input->options->clang_arguments[i], "-cl-opt-disable") != 0)
+            VEC_PUSH(arena, words, input->options->clang_arguments[i]);
+
+    const char *path = "-";
+    if (input->can_reread) {
+        /* To Clang, "-x" would be an option and "@x" a file of options. */
+        path = arena_printf(arena, "%s%s", strchr("-@", input->name[0]) ? "./" : "", input->name);
+        const char *slash = strrchr(path, '/');
+        if (slash) /* __FILE__ must not depend on where the file lies */
+            VEC_PUSH(arena, words,
+                     arena_printf(arena, "-fmacro-prefix-map=%.*s=", (int)(slash + 1 - path), path));
+    }
+    VEC_PUSH(arena, words, path);
+    VEC_PUSH(arena, words, NULL);
+    return words.items;
+}
+
+bool clang_start(Input *input)
+{
+    Bytes piped = {0};
+    if (!input->can_reread) {
+        piped = with_line_marker(input);
+        diagnostics_set_source(input->diagnostics, input->name, input->bytes.data, input->bytes.size);
+    }
+    int error = process_start(&input->process, command_line(input), piped.data, piped.size);
+    return !error ||
+           input_error(input, "cannot run %s, which compiles OpenCL C: %s", VC4CC_CLANG, strerror(error));
+}
+
+static void add_dependency(Input *input, const char *path)
+{
+    VEC_EACH (known, input->dependencies)
+        if (strcmp(*known, path) == 0)
+            return;
+    VEC_PUSH(input->arena, input->dependencies, path);
+}
+
+/* One path to a line, escaped as in a C string. */
+static void read_header_list(Input *input, const char *list)
+{
+    while (*list) {
+        char *path = arena_alloc(input->arena, strcspn(list, "\n") + 1), *end = path;
+        for (; *list && *list != '\n'; list++) {
+            bool escaped = list[0] == '\\' && list[1] && list[1] != '\n';
+            list += escaped;
+            *end++ = (char)(escaped && *list == 'n' ? '\n' : *list);
+        }
+        list += *list == '\n';
+        add_dependency(input, path);
+    }
+}
+
+bool clang_finish(Input *input, Bytes *bitcode)
+{
+    ProcessResult result = process_finish(&input->process, input->arena);
+    if (result.status != 0 && result.status != 1)
+        return input_error(input, "%s failed on this file; an expression or macro may be nested too deeply",
+                           VC4CC_CLANG);
+    diagnostics_relay(input->diagnostics, result.err);
+    read_header_list(input, result.side);
+    *bitcode = (Bytes){result.out, result.out_bytes};
+    return result.status == 0;
+}

@@ -1,0 +1,38 @@
+/* Getting LLVM bitcode out of each kind of input. Other processes do the work: Clang, the SPIR-V translator,
+ * and for modules a copy of ourselves, since LLVM's reader can crash on a damaged file. */
+#ifndef VC4CC_FRONTEND_INPUT_H
+#define VC4CC_FRONTEND_INPUT_H
+
+#include "frontend/frontend.h"
+#include "frontend/llvm.h"
+#include "support/process.h"
+
+typedef enum { INPUT_SOURCE, INPUT_LLVM_TEXT, INPUT_BITCODE, INPUT_SPIRV } InputKind;
+
+typedef VEC(const char *) StringList;
+
+typedef struct {
+    Arena *arena;
+    Diagnostics *diagnostics;
+    const FrontendOptions *options;
+    const char *name; /* for messages */
+    Bytes bytes;
+    InputKind kind;
+    bool can_reread; /* it is an ordinary file */
+    Process process;
+    StringList dependencies;
+} Input;
+
+/* Fills in all but the first three fields, and starts the conversion. Each returns false after reporting. */
+bool input_start(Input *input);
+bool input_finish(Input *input, Bytes *bitcode);
+
+bool input_error(const Input *input, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+bool clang_start(Input *input);
+bool clang_finish(Input *input, Bytes *bitcode);
+
+bool is_spirv(Bytes bytes);
+bool spirv_translate(Input *input, Bytes *bitcode);
+
+#endif

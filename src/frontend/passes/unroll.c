@@ -1,0 +1,200 @@
+/* Chooses the loops to unroll, and has LLVM do it. Only whole loops are unrolled here.
+ *
+ * Small loops with a constant trip count always are. A larger limit applies under `#pragma unroll`, and where
+ * unrolling gives every access to a private array a constant index, so that the array can live in registers
+ * instead of RAM. */
+#include "frontend/passes/flow.h"
+#include "frontend/passes/passes.h"
+
+#include <llvm-c/Support.h>
+#include <pthread.h>
+#include <string.h>
+
+enum { MAX_ARRAY_BYTES = 1024, MAX_EXPRESSION_DEPTH = 200, MAX_ROUNDS = 4 };
+
+typedef struct {
+    Arena *arena;
+    const Flow *flow;
+    LLVMValueRef array;
+    ValueMap known; /* values and loops that are, or are being, shown to become constant */
+    FlowList loops; /* the headers of those that must be unrolled for it */
+} ArrayUse;
+
+static void set_options(void)
+{
+    static const char *const options[] = {
+        "vc4cc",
+        "-unroll-threshold=200",
+        "-pragma-unroll-threshold=6000",
+        "-unroll-max-count=1",
+        "-unroll-allow-peeling=false",
+    };
+    LLVMParseCommandLineOptions(COUNT_OF(options), options, "");
+}
+
+/* The C API has no other way to these settings than LLVM's command line, which is the whole process's. */
+void configure_passes(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, set_options);
+}
+
+static bool becomes_constant(ArrayUse *use, LLVMValueRef value, int depth);
+
+static bool has_constant_trip_count(ArrayUse *use, FlowBlock *header, int depth)
+{
+    if (value_map_get(&use->known, header))
+        return true;
+    value_map_set(&use->known, header, true);
+    VEC_PUSH(use->arena, use->loops, header);
+
+    /* A rotated loop is tested at its latch; one with a barrier in its header may not have been rotated. */
+    const FlowBlock *test = header;
+    VEC_EACH (pred, header->preds)
+        if (flow_in_loop(*pred, header) && (*pred)->succs.count == 2)
+            test = *pred;
+    LLVMValueRef branch = LLVMGetBasicBlockTerminator(test->block);
+    return LLVMIsABranchInst(branch) && LLVMIsConditional(branch) &&
+           becomes_constant(use, LLVMGetCondition(branch), depth + 1);
+}
+
+static bool becomes_constant(ArrayUse *use, LLVMValueRef value, int depth)
+{
+    if (LLVMIsAConstant(value) || value == use->array || value_map_get(&use->known, value))
+        return true;
+    if (!LLVMIsAInstruction(value) || depth > MAX_EXPRESSION_DEPTH)
+        return false;
+    value_map_set(&use->known, value, true);
+
+    if (LLVMIsAPHINode(value)) {
+        FlowBlock *block = flow_block_of(use->flow, value);
+        if (LLVMCountIncoming(value) > 1 &&
+            (!block || block->header != block || !has_constant_trip_count(use, block, depth)))
+            return false;
+    } else if (LLVMIsALoadInst(value)) {
+        if (space_of(address_of(value)) != SPACE_CONSTANT) /* an entry of a table */
+            return false;
+    } else if (LLVMIsAAllocaInst(value) || address_of(value) ||
+               (LLVMIsACallInst(value) && !calls(value, "llvm."))) {
+        return false;
+    }
+    for (unsigned i = 0; i < operand_count(value); i++)
+        if (!becomes_constant(use, LLVMGetOperand(value, i), depth + 1))
+            return false;
+    return true;
+}
+
+static bool accesses_become_constant(ArrayUse *use, ValueMap *visited, LLVMValueRef pointer)
+{
+    if (value_map_get(visited, pointer))
+        return true;
+    value_map_set(visited, pointer, true);
+    EACH_USE (each, pointer) {
+        LLVMValueRef user = LLVMGetUser(each);
+        if (address_of(user) == pointer || LLVMIsAICmpInst(user) || LLVMIsAMemIntrinsic(user))
+            continue;
+        if (!has_kind(user, LLVMPointerTypeKind) || !becomes_constant(use, user, 0) ||
+            !accesses_become_constant(use, visited, user))
+            return false;
+    }
+    return true;
+}
+
+static bool has_hint(Arena *arena, LLVMValueRef branch, const char *name)
+{
+    ValueList hints = metadata_operands(arena, LLVMGetMetadata(branch, metadata_kind(branch, "llvm.loop")));
+    for (uint32_t i = 1; i < hints.count; i++) {
+        LLVMValueRef hint = hints.items[i];
+        if (!hint || LLVMGetMetadataKind(LLVMValueAsMetadata(hint)) != LLVMMDTupleMetadataKind)
+            continue;
+        ValueList parts = metadata_operands(arena, hint);
+        if (parts.count && strcmp(metadata_text(arena, parts.items[0]), name) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* A loop's node has itself as its first operand. */
+static void set_hint(LLVMValueRef branch, const char *name)
+{
+    LLVMContextRef context = context_of(branch);
+    LLVMMetadataRef text = LLVMMDStringInContext2(context, name, strlen(name));
+    LLVMMetadataRef parts[] = {LLVMTemporaryMDNode(context, NULL, 0),
+                               LLVMMDNodeInContext2(context, &text, 1)};
+    LLVMMetadataRef node = LLVMMDNodeInContext2(context, parts, COUNT_OF(parts));
+    LLVMMetadataReplaceAllUsesWith(parts[0], node);
+    LLVMSetMetadata(branch, metadata_kind(branch, "llvm.loop"), LLVMMetadataAsValue(context, node));
+}
+
+#define UNROLL "llvm.loop.unroll."
+
+/* LLVM follows "full" and "count" whatever they cost; "enable" has a limit. */
+static void limit_pragmas(Pipeline *p)
+{
+    EACH_BLOCK (block, p->function) {
+        LLVMValueRef branch = LLVMGetBasicBlockTerminator(block);
+        if (has_hint(p->arena, branch, UNROLL "full"))
+            set_hint(branch, UNROLL "enable");
+        else if (has_hint(p->arena, branch, UNROLL "count"))
+            LLVMSetMetadata(branch, metadata_kind(branch, "llvm.loop"), NULL);
+    }
+}
+
+static bool request_unrolling(Arena *arena, const FlowBlock *header)
+{
+    bool is_new = false;
+    VEC_EACH (pred, header->preds) {
+        LLVMValueRef branch = LLVMGetBasicBlockTerminator((*pred)->block);
+        if (flow_in_loop(*pred, header) && !has_hint(arena, branch, UNROLL "disable") &&
+            !has_hint(arena, branch, UNROLL "enable")) {
+            set_hint(branch, UNROLL "enable");
+            is_new = true;
+        }
+    }
+    return is_new;
+}
+
+static bool request_for_arrays(Pipeline *p, const Flow *flow)
+{
+    bool requested = false;
+    EACH_IN_BLOCK (array, LLVMGetEntryBasicBlock(p->function)) {
+        if (!LLVMIsAAllocaInst(array) ||
+            LLVMABISizeOfType(layout_of(p->function), LLVMGetAllocatedType(array)) > MAX_ARRAY_BYTES)
+            continue;
+        ArrayUse use = {.arena = flow->arena, .flow = flow, .array = array, .known = {.arena = flow->arena}};
+        ValueMap visited = {.arena = flow->arena};
+        if (accesses_become_constant(&use, &visited, array))
+            VEC_EACH (header, use.loops)
+                requested |= request_unrolling(flow->arena, *header);
+    }
+    return requested;
+}
+
+static uint32_t count_loops(const Flow *flow)
+{
+    uint32_t count = 0;
+    VEC_EACH (block, flow->blocks)
+        count += (*block)->header == *block;
+    return count;
+}
+
+void unroll_loops(Pipeline *p)
+{
+    limit_pragmas(p);
+    run_passes(p->module, PASSES_ROTATE);
+
+    /* Unrolling one loop can make the trip count or the indices of another constant. */
+    uint32_t loops_before = 0;
+    for (int round = 0; round < MAX_ROUNDS; round++) {
+        Arena arena = {0};
+        Flow flow = flow_of(&arena, p->function);
+        flow_find_loops(&flow);
+        uint32_t loops = count_loops(&flow);
+        bool requested = loops && request_for_arrays(p, &flow);
+        arena_free(&arena);
+        if (!loops || (loops == loops_before && !requested))
+            break;
+        loops_before = loops;
+        run_passes(p->module, PASSES_UNROLL);
+    }
+}

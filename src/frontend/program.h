@@ -1,0 +1,40 @@
+/* What the front end's files share about a loaded program. It does not change once loaded. */
+#ifndef VC4CC_FRONTEND_PROGRAM_H
+#define VC4CC_FRONTEND_PROGRAM_H
+
+#include "frontend/input.h"
+#include "mangling/overloads.h"
+
+typedef struct {
+    const char *symbol; /* its function's name, which differs from its own if the library has that too */
+    BlobKernel description;
+    SourcePlace place;
+    const char *fault; /* what is wrong with its arguments or attributes, or NULL */
+} KernelEntry;
+
+typedef VEC(KernelEntry) KernelList;
+
+struct FrontendProgram {
+    Arena arena;
+    FrontendOptions options;
+    Diagnostics *diagnostics;
+    Input input;
+    bool relaxed_math, finite_math;
+    SymbolList library_symbols;
+    KernelList kernels;
+    StringList paths, files;    /* of the line tables: as Clang saw them, and base names */
+    LLVMMemoryBufferRef linked; /* bitcode of the user's code with all that it needs from the library */
+};
+
+Bytes library_bitcode(void);
+uint32_t program_file_index(const FrontendProgram *program, const char *path);
+
+/* Reports the time since `*since`, and sets that to now. A null stage only sets it. */
+void end_stage(const FrontendProgram *program, const char *stage, double *since);
+/* For --save-temps. */
+void save_module(const FrontendProgram *program, LLVMModuleRef module, const char *stage);
+
+/* The module's kernels, in order, and their functions. */
+KernelList describe_kernels(Arena *arena, LLVMModuleRef module, ValueList *functions);
+
+#endif
