@@ -1,0 +1,96 @@
+#include "normalize/traits.h"
+
+#include "ir/cfg.h"
+#include "ir/flow.h"
+#include "ir/polynomial.h"
+#include "ir/range.h"
+
+/* Clocks of a shared unit that a vector pays for not being contiguous. */
+enum { STRIDED_STORE = 120, STRIDED_LOAD = 50 };
+
+static bool is_id(const IrInstr *instr)
+{
+    return instr->op == IR_GLOBAL_ID || instr->op == IR_LOCAL_ID || instr->op == IR_GROUP_ID;
+}
+
+/* For each value, a bit for each dimension whose ids it depends on. */
+static uint8_t *find_dependence(IrFunction *fn, Arena *arena)
+{
+    uint8_t *depends = ARENA_NEW(arena, uint8_t, fn->value_count);
+    for (int sweep = 0; sweep < 2; sweep++) {
+        IR_EACH_BLOCK (block, fn) {
+            IR_EACH_INSTR (instr, block) {
+                depends[instr->id] |= (uint8_t)(is_id(instr) ? 1U << instr->imm : 0);
+                for (uint32_t i = 0; i < instr->src_count; i++)
+                    depends[instr->id] |= depends[instr->src[i]->id];
+            }
+        }
+    }
+    return depends;
+}
+
+static bool is_contiguous_along(const Poly *address, uint32_t dimension, uint32_t size,
+                                const uint8_t *depends)
+{
+    for (const PolyTerm *term = address->terms; term < address->terms + address->count; term++)
+        for (int i = 0; i < POLY_DEGREE && term->atoms[i]; i++)
+            if (depends[term->atoms[i]->id] >> dimension & 1 && (term->atoms[1] || term->coefficient > size))
+                return false;
+    return true;
+}
+
+static bool is_global_access(const IrInstr *instr)
+{
+    return ir_is(instr, IR_MEMORY) &&
+           (instr->access.space == IR_GLOBAL || instr->access.space == IR_CONSTANT);
+}
+
+static void choose_dimensions(IrFunction *fn, KernelTraits *traits)
+{
+    PolyCache polys = {0};
+    const uint8_t *depends = find_dependence(fn, &polys.arena);
+    uint64_t cost[3] = {0}, shared[3][3] = {{0}};
+    IrInstrs accesses = ir_collect_backward(fn, is_global_access);
+    VEC_EACH (each, accesses) {
+        const IrInstr *access = *each;
+        uint64_t weight = 1ULL << 3 * min_u32(ir_loop_depth(access->block), 6);
+        uint32_t bits = depends[access->src[0]->id];
+        bool is_fast = access->op == IR_LOAD && !access->access.coherent;
+        for (uint32_t d = 0; d < traits->dimensions; d++) {
+            if (!is_contiguous_along(poly_of(&polys, access->src[0]), d, 16, depends))
+                cost[d] += weight * (is_fast ? STRIDED_LOAD : STRIDED_STORE);
+            for (uint32_t other = 0; is_fast && access->block->loop && other < traits->dimensions; other++)
+                shared[d][other] += bits >> d & 1 && !(bits >> other & 1) ? weight : 0;
+        }
+    }
+    for (uint32_t d = 1; d < traits->dimensions; d++)
+        if (cost[d] < cost[traits->lane_dimension])
+            traits->lane_dimension = d;
+    const uint64_t *gain = shared[traits->stack_dimension = traits->lane_dimension];
+    for (uint32_t d = 0; d < traits->dimensions; d++)
+        if (gain[d] > gain[traits->stack_dimension])
+            traits->stack_dimension = d;
+    arena_free(&polys.arena);
+}
+
+KernelTraits find_traits(IrFunction *fn)
+{
+    ir_analyze_cfg(fn);
+    KernelTraits traits = {.dimensions = 1, .has_loop = fn->loops.count};
+    IR_EACH_BLOCK (block, fn) {
+        IR_EACH_INSTR (instr, block) {
+            traits.size++;
+            if (is_id(instr))
+                traits.dimensions = max_u32(traits.dimensions, instr->imm + 1);
+            traits.needs_groups |=
+                instr->op == IR_BARRIER || (ir_is(instr, IR_MEMORY) && instr->access.space == IR_LOCAL);
+            traits.flattens_range |=
+                instr->op == IR_INPUT && (instr->imm == VARIANT_INPUT(INPUT_GLOBAL_SIZE, 0) ||
+                                          instr->imm == VARIANT_INPUT(INPUT_NUM_GROUPS, 0));
+        }
+    }
+    traits.flattens_range &= traits.dimensions > 1;
+    if (traits.dimensions > 1)
+        choose_dimensions(fn, &traits);
+    return traits;
+}

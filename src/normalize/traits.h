@@ -1,0 +1,19 @@
+/* What one work-item's code tells about the best ways to lay its range on the lanes. */
+#ifndef VC4CC_NORMALIZE_TRAITS_H
+#define VC4CC_NORMALIZE_TRAITS_H
+
+#include "ir/ir.h"
+
+typedef struct {
+    uint32_t size;            /* in instructions */
+    uint32_t dimensions;      /* up to the last whose ids it reads */
+    uint32_t lane_dimension;  /* along which memory is most nearly contiguous */
+    uint32_t stack_dimension; /* along which neighbours load the same words in a loop; else the lanes' */
+    bool needs_groups;        /* it has barriers or local memory */
+    bool flattens_range;      /* it joins ids into one, so its range is likely to have one dimension */
+    bool has_loop;
+} KernelTraits;
+
+KernelTraits find_traits(IrFunction *fn);
+
+#endif
