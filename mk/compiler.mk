@@ -5,7 +5,7 @@ COMPILER_SOURCES := $(wildcard src/*.c) $(LLVM_SOURCES) \
 COMMAND_SOURCES := $(filter-out src/cli/main.c,$(wildcard src/cli/*.c))
 
 $(call objects,$(LLVM_SOURCES)): PART_FLAGS += $(LLVM_FLAGS)
-$(call objects,$(wildcard src/cli/*.c)): PART_FLAGS += -DVC4CC_VERSION='"$(VERSION)"'
+$(call objects,$(call files_under,src/cli,%.c)): PART_FLAGS += $(LLVM_FLAGS) -DVC4CC_VERSION='"$(VERSION)"'
 
 # src/codegen/divide.qasm becomes embedded_divide_qasm.
 $(foreach file,$(call files_under,src,%.qasm),$(eval $(call embed,$(subst .,_,$(notdir $(file))),$(file))))
@@ -14,6 +14,14 @@ $(LIBRARY): $(call objects,$(COMPILER_SOURCES) $(COMMAND_SOURCES) $(wildcard run
 	@rm -f $@
 	@$(AR) qcsT $@ $(filter %.o,$^)
 
-all: $(BUILD)/vc4cc
-$(BUILD)/vc4cc: $(call objects,src/cli/main.c) $(LIBRARY)
-	$(LINK) $^ $(LIBRARY_LIBS) -Wl,-rpath,'$$ORIGIN:$$ORIGIN/../lib' -o $@
+BUILD_PACKAGES += libclang-$(LLVM_VERSION)-dev ocl-icd-libopencl1
+COMMANDS := $(addprefix $(BUILD)/,vc4cc vc4cc-header vc4cc-opencl)
+
+all: $(COMMANDS)
+$(BUILD)/vc4cc: $(call objects,src/cli/main.c)
+$(BUILD)/vc4cc-header: $(call objects,$(wildcard src/cli/header/*.c))
+$(BUILD)/vc4cc-header: LDLIBS += -lclang
+$(BUILD)/vc4cc-opencl: $(call objects,src/cli/opencl/main.c)
+$(BUILD)/vc4cc-opencl: LDLIBS += -l:libOpenCL.so.1
+$(COMMANDS): $(LIBRARY) mk/unlinked.c
+	$(LINK) $(filter %.o,$^) $(LIBRARY) mk/unlinked.c $(LDLIBS) $(LIBRARY_LIBS) -o $@

@@ -14,6 +14,7 @@ BUILD = ROOT / os.environ.get("VC4CC_BUILD", "build")
 VC4CC = BUILD / "vc4cc"
 ICD = BUILD / "vc4rt.icd"
 POCL_ICD = Path("/etc/OpenCL/vendors/pocl.icd")
+SANITIZED = "VC4CC_SANITIZED" in os.environ
 
 SCRATCH = Path(tempfile.mkdtemp(prefix="vc4cc-test-"))
 _OWNER = os.getpid()
@@ -38,6 +39,8 @@ if "VC4CC_TESTING" not in os.environ:
         PYTHONPATH=f"{ROOT / 'test'}:{ROOT / 'bench'}",
         PYTHONDONTWRITEBYTECODE="1",
     )
+    for variable in ("MAKEFLAGS", "MFLAGS", "MAKELEVEL"):
+        os.environ.pop(variable, None)
 
 
 def run(*command, env=None, timeout=600, **options):
@@ -45,6 +48,15 @@ def run(*command, env=None, timeout=600, **options):
     merged = {name: str(value) for name, value in {**os.environ, **(env or {})}.items() if value is not None}
     return subprocess.run([str(word) for word in command], env=merged, timeout=timeout, capture_output=True,
                           text=True, errors="replace", **options)
+
+
+def host_compiler(name):
+    """The command for a program that links libvc4rt, which a sanitized library must be sanitized to load."""
+    return [name, "-fsanitize=address,undefined"] if SANITIZED else [name]
+
+
+def install(prefix):
+    run(ROOT / "packaging/install", BUILD, run(VC4CC, "--version").stdout.split()[1], prefix, cwd=ROOT, check=True)
 
 
 class TestCase(unittest.TestCase):

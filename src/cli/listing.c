@@ -1,0 +1,71 @@
+#include "cli/listing.h"
+
+#include "cli/files.h"
+#include "frontend/frontend.h"
+#include "qpu/assembly.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <sys/stat.h>
+
+enum { LONGEST_EXCERPT = 100 };
+
+Listing listing_open(Arena *arena, const BlobProgram *program, const char *anchor)
+{
+    return (Listing){arena, program, anchor, ARENA_NEW(arena, Strings, program->file_count + 1)};
+}
+
+const char *listing_place(const Listing *listing, uint32_t file, uint32_t line)
+{
+    if (!line || file >= listing->program->file_count)
+        return "(no source line)";
+    return arena_printf(listing->arena, "%s:%u", listing->program->files[file], line);
+}
+
+/* Line 0 is there even if the file is not, so a list that is empty has not been read yet. */
+static Strings read_lines(Arena *arena, const char *anchor, const char *name)
+{
+    const char *paths[] = {path_beside(arena, anchor, name), name,
+                           path_beside(arena, anchor, basename(name))};
+    Bytes text = {"", 0};
+    struct stat status;
+    for (size_t i = 0; i < COUNT_OF(paths) && !text.size; i++)
+        if (!stat(paths[i], &status) && S_ISREG(status.st_mode))
+            file_read(arena, paths[i], FRONTEND_MAX_INPUT_BYTES, &text);
+    Strings lines = {0};
+    VEC_PUSH(arena, lines, "");
+    for (const char *line = text.data; line; line = strchr(line, '\n') ? strchr(line, '\n') + 1 : NULL)
+        VEC_PUSH(arena, lines, line);
+    return lines;
+}
+
+const char *listing_source(const Listing *listing, uint32_t file, uint32_t line)
+{
+    if (file >= listing->program->file_count)
+        return "";
+    Strings *lines = &listing->lines[file];
+    if (!lines->count)
+        *lines = read_lines(listing->arena, listing->anchor, listing->program->files[file]);
+    const char *text = line < lines->count ? lines->items[line] : "";
+    text += strspn(text, " \t");
+    int length = 0;
+    while (length < LONGEST_EXCERPT && !strchr("\r\n", text[length]))
+        length++;
+    return arena_printf(listing->arena, "%.*s", length, text);
+}
+
+void listing_print_code(const Listing *listing, const BlobVariant *variant,
+                        void (*margin)(const void *context, uint32_t instruction), const void *context)
+{
+    const BlobLine *next = variant->lines, *end = next + variant->line_count;
+    for (uint32_t i = 0; i < variant->code_count; i++) {
+        for (; next != end && next->instruction <= i; next++)
+            printf("# %s  %s\n", listing_place(listing, next->file, next->line),
+                   listing_source(listing, next->file, next->line));
+        if (margin)
+            margin(context, i);
+        uint32_t address = i * (uint32_t)sizeof *variant->code;
+        printf("    %-64s # %05x %016" PRIx64 "\n", qpu_disassemble(variant->code[i], address).text, address,
+               variant->code[i]);
+    }
+}
