@@ -15,18 +15,17 @@ typedef struct EmulatorPi EmulatorPi;
 
 /* Zero gives each field's default. */
 typedef struct {
-    uint32_t memory_bytes;   /* the GPU's share of RAM; 256 MiB, committed only when touched */
+    uint32_t memory_bytes;   /* the GPU's share of RAM; 384 MiB, committed only when touched */
     uint32_t board_revision; /* a Pi 2's */
     uint32_t lenient;        /* 1: rules that working programs break harmlessly only warn, on stderr */
-    uint32_t exact_sfu;      /* 1: the SFU adds no error of its own */
 } EmulatorOptions;
 
 /* Regions may overlap; a byte is writable if any region that holds it is. */
 typedef enum {
     EMULATOR_READ_ONLY, /* code, constants, a buffer that the kernel must not write */
     EMULATOR_OUTPUT,    /* a writable buffer: storing junk is an error */
-    EMULATOR_CONTROL,   /* writable and set by the host; may hold code; stored junk keeps its marks */
-    EMULATOR_SCRATCH,   /* as control, but starts as junk */
+    EMULATOR_CONTROL,   /* writable and set by the host; may hold code; stored junk is no error */
+    EMULATOR_SCRATCH,   /* starts as junk, and keeps its marks from launch to launch */
 } EmulatorRegionKind;
 
 typedef struct {

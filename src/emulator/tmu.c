@@ -1,0 +1,211 @@
+/* Loads through the caches: the TMUs and the uniform stream. */
+#include "emulator/report.h"
+
+#include <string.h>
+
+static _Noreturn void bad_load(const Qpu *q, int lane, uint32_t address)
+{
+    qpu_fail(q, lane, "loads from memory that is not allocated: %s", describe_address(q->gpu, address).text);
+}
+
+/* Junk in an address is harmless if every address that it could make is allocated. */
+static void check_junk_addresses(const Qpu *q, const Value *addresses)
+{
+    for (int lane = 0; lane < QPU_LANES; lane++) {
+        uint32_t marks = addresses->marks.lane[lane] & ~3U, bits = addresses->bits.lane[lane];
+        for (uint32_t page = (bits & ~marks) / RAM_PAGE_BYTES;
+             marks && page <= (bits | marks) / RAM_PAGE_BYTES; page++)
+            if (!ram_owns(&q->gpu->ram, page * RAM_PAGE_BYTES))
+                report_junk(q, lane, "the address of a load", addresses->origins.lane[lane]);
+    }
+}
+
+static void add_junk(TmuLoad *load, int lane, Junk junk)
+{
+    if (!load->junk)
+        memset(&load->data.marks, 0, sizeof(Vector));
+    load->junk = true;
+    if (!load->data.marks.lane[lane])
+        load->data.origins.lane[lane] = junk.origin;
+    load->data.marks.lane[lane] |= junk.marks;
+}
+
+static void collect_marks(Qpu *q, TmuLoad *load)
+{
+    for (int lane = 0; lane < QPU_LANES; lane++) {
+        uint32_t address = load->addresses.lane[lane];
+        Junk junk = ram_cached_marks(q->gpu, address);
+        if (junk.marks) {
+            add_junk(load, lane, junk);
+            ram_note_junk_load(q, address);
+        }
+    }
+}
+
+typedef struct {
+    Qpu *q;
+    TmuLoad *load;
+    TmuTiming *unit;
+    Clock start, arrival;
+    bool suspect;
+} Request;
+
+static bool came_earlier(const Vector *addresses, int lane)
+{
+    unsigned same = 0;
+    for (int i = 0; i < QPU_LANES; i++)
+        same |= (i < lane) & ((addresses->lane[i] ^ addresses->lane[lane]) < LINE_BYTES);
+    return same;
+}
+
+static inline void look_up(Request *request, int lane, bool may_repeat)
+{
+    Gpu *gpu = request->q->gpu;
+    uint32_t address = request->load->addresses.lane[lane], number = address / LINE_BYTES,
+             set = number % TMU_LINES;
+    const RamLine *line = ram_fetched_line(&gpu->ram, address);
+    if (!line && !(line = ram_fetch_line(gpu, address)))
+        bad_load(request->q, lane, address);
+    request->suspect |= ram_line_suspect(line);
+    TmuTiming *unit = request->unit;
+    if (unit->line[set] != number) {
+        if (may_repeat && came_earlier(&request->load->addresses, lane))
+            return;
+        unit->line[set] = number;
+        unit->arrival[set] = timing_l2c_read(&gpu->timing, number, request->start);
+    }
+    request->arrival = later_of(request->arrival, unit->arrival[set]);
+}
+
+static void gather(Request *request, const Vector *restrict written)
+{
+    const Ram *ram = &request->q->gpu->ram;
+    uint32_t *restrict addresses = request->load->addresses.lane, *restrict data =
+                                                                      request->load->data.bits.lane;
+    uint32_t first = written->lane[0] & ~3U, not_consecutive = 0, spread = 0;
+    for (uint32_t lane = 0; lane < QPU_LANES; lane++) {
+        addresses[lane] = written->lane[lane] & ~3U;
+        not_consecutive |= addresses[lane] ^ (first + 4 * lane);
+        spread |= addresses[lane] ^ first;
+    }
+    look_up(request, 0, false);
+    if (!not_consecutive) {
+        if (first % LINE_BYTES)
+            look_up(request, (int)(LINE_BYTES - first % LINE_BYTES) / 4, false);
+        memcpy(data, ram_bytes(ram, first), sizeof(Vector));
+    } else if (!spread) {
+        uint32_t word = *(const uint32_t *)ram_bytes(ram, first);
+        for (int lane = 0; lane < QPU_LANES; lane++)
+            data[lane] = word;
+    } else {
+        uint32_t highest = first;
+        for (int lane = 1; lane < QPU_LANES; lane++)
+            if ((addresses[lane] ^ addresses[lane - 1]) >= LINE_BYTES) {
+                look_up(request, lane, addresses[lane] <= (highest | (LINE_BYTES - 1)));
+                highest = addresses[lane] > highest ? addresses[lane] : highest;
+            }
+        for (int lane = 0; lane < QPU_LANES; lane++)
+            data[lane] = *(const uint32_t *)ram_bytes(ram, addresses[lane]);
+    }
+}
+
+/* A slice's last two QPUs have the names of its TMUs swapped. */
+static TmuTiming *unit_of(const Qpu *q, unsigned tmu)
+{
+    bool swapped = q->number % QPUS_PER_SLICE >= 2 && !q->tmu_noswap;
+    return &q->gpu->timing.tmus[q->number / QPUS_PER_SLICE * 2 + (tmu ^ swapped)];
+}
+
+void tmu_request(Qpu *q, unsigned tmu, unsigned slot)
+{
+    TmuQueue *queue = &q->tmu[tmu];
+    const Value *addresses = &q->slots[slot];
+    if (queue->requested - queue->popped == QPU_TMU_DEPTH)
+        qpu_fail(q, NO_LANE, "has more than %d loads outstanding on TMU%u", QPU_TMU_DEPTH, tmu);
+    if (q->junk[slot])
+        check_junk_addresses(q, addresses);
+    q->tmu_used = true;
+
+    TmuLoad *load = &queue->loads[queue->requested++ % QPU_TMU_DEPTH];
+    TmuTiming *unit = unit_of(q, tmu);
+    Clock start = later_of(qpu_now(q), unit->free);
+    unit->free = start + TMU_ISSUE_CLOCKS;
+    unit->busy += TMU_ISSUE_CLOCKS;
+    Request request = {q, load, unit, start, start, false};
+    gather(&request, &addresses->bits);
+    load->ready = request.arrival + TMU_LATENCY_CLOCKS;
+    load->stale_stores = q->gpu->ram.stale_stores;
+    load->junk = false;
+    for (int lane = 0; q->junk[slot] && lane < QPU_LANES; lane++)
+        if (addresses->marks.lane[lane] & ~3U)
+            add_junk(load, lane, (Junk){~0U, addresses->origins.lane[lane]});
+    if (request.suspect)
+        collect_marks(q, load);
+}
+
+static bool any_line_stale(const Ram *ram, const Vector *addresses)
+{
+    uint64_t stale = 0;
+    for (int lane = 0; lane < QPU_LANES; lane++)
+        stale |= ram->lines[ram_offset(addresses->lane[lane]) / LINE_BYTES].stale;
+    return stale;
+}
+
+const TmuLoad *tmu_pop(Qpu *q, unsigned tmu)
+{
+    TmuQueue *queue = &q->tmu[tmu];
+    if (queue->requested == queue->popped)
+        qpu_fail(q, NO_LANE, "waits for ever on TMU%u, which has no load outstanding", tmu);
+    TmuLoad *load = &queue->loads[queue->popped++ % QPU_TMU_DEPTH];
+    qpu_stall_until(q, load->ready, EMULATOR_CAUSE_TMU);
+    /* Until now the load could still have been overtaken by a store. */
+    if (load->stale_stores != q->gpu->ram.stale_stores && any_line_stale(&q->gpu->ram, &load->addresses))
+        collect_marks(q, load);
+    return load;
+}
+
+void tmu_set_noswap(Qpu *q, uint32_t value)
+{
+    if (q->tmu_used && q->tmu_noswap != (value & 1))
+        qpu_fail(q, NO_LANE, "changes tmu_noswap after using a TMU");
+    q->tmu_noswap = value & 1;
+}
+
+/* The hardware reads ahead, by an amount that is unknown; a line is assumed. */
+static const RamLine *prefetch_uniforms(Qpu *q)
+{
+    Gpu *gpu = q->gpu;
+    uint32_t address = q->uniform_address;
+    const RamLine *line = ram_fetched_line(&gpu->ram, address);
+    if (!line && !(line = ram_fetch_line(gpu, address)))
+        qpu_fail(q, NO_LANE, "takes uniforms from memory that is not allocated: %s",
+                 describe_address(gpu, address).text);
+    if (!ram_fetched_line(&gpu->ram, address + LINE_BYTES) && !ram_fetch_line(gpu, address + LINE_BYTES))
+        qpu_complain(q, NO_LANE,
+                     "takes uniforms from the last 64 bytes of an allocation, which the hardware reads past");
+    return line;
+}
+
+void uniforms_restart(Qpu *q, uint32_t address)
+{
+    if (address % 4)
+        qpu_fail(q, NO_LANE, "takes uniforms from an unaligned address: %s",
+                 describe_address(q->gpu, address).text);
+    q->uniform_address = address;
+    q->uniform_line = NULL;
+    if (address)
+        prefetch_uniforms(q);
+}
+
+bool uniforms_enter_line(Qpu *q)
+{
+    Timing *timing = &q->gpu->timing;
+    uint32_t number = q->uniform_address / LINE_BYTES;
+    Clock time = qpu_now(q);
+    CacheSet *set = &timing->uniforms[q->number / QPUS_PER_SLICE][number % UNIFORM_SETS];
+    if (!timing_look_up(timing, set, number, &time, UNIFORM_MISS_CLOCKS, !qpu_must_yield(q)))
+        return false;
+    q->uniform_line = prefetch_uniforms(q);
+    qpu_stall_until(q, time, EMULATOR_CAUSE_UNIFORMS);
+    return true;
+}
