@@ -190,6 +190,8 @@ static IrAccess parse_access(Parser *p)
     access.bytes = (uint8_t)parse_suffix(p, NULL);
     access.is_volatile = accept_token(p, ".volatile");
     access.coherent = accept_token(p, ".coherent");
+    access.unaligned = accept_token(p, ".unaligned");
+    access.some_active = accept_token(p, ".some_active");
     if (accept_token(p, "{"))
         for (access.objects = 0; !accept_token(p, "}"); accept_token(p, ","))
             access.objects |= ir_object_bit(parse_number(p));
@@ -207,7 +209,7 @@ static IrOp parse_op(Parser *p)
 
 static uint32_t parse_imm(Parser *p, IrOp op)
 {
-    if (!(ir_op_info[op].flags & IR_ATTR))
+    if (!(ir_op_info[op].flags & IR_ATTR) && !(*p->at == '.' && isdigit((unsigned char)p->at[1])))
         return 0;
     if (op != IR_INPUT)
         return parse_suffix(p, op == IR_ATOMIC ? ir_atomic_names : NULL);
@@ -225,7 +227,7 @@ static void parse_successor(Parser *p)
 static void parse_operands(Parser *p, IrOp op)
 {
     p->operands.count = 0;
-    bool any = op != IR_JUMP && !at_line_end(p) && strncmp(p->at, "at ", 3) != 0;
+    bool any = op != IR_JUMP && !at_line_end(p) && *p->at != '<' && strncmp(p->at, "at ", 3) != 0;
     for (; any; any = !(ir_op_info[op].flags & IR_ENDS) && accept_token(p, ","))
         VEC_PUSH(p->arena, p->operands, parse_operand(p));
     if (ir_op_info[op].flags & IR_MEMORY)
@@ -260,6 +262,8 @@ static void parse_instr(Parser *p)
     instr->access = access;
     for (uint32_t i = 0; i < instr->src_count; i++)
         instr->src[i] = p->operands.items[i];
+    if (accept_token(p, "<="))
+        instr->bound = parse_number(p);
     if (accept_token(p, "at")) {
         instr->at.file = parse_number(p);
         expect(p, ":");

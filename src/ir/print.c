@@ -58,8 +58,9 @@ static void print_name(FILE *out, const char *const *names, uint32_t index)
 static void print_access(FILE *out, IrAccess access)
 {
     print_name(out, ir_space_names, access.space);
-    fprintf(out, ".%u%s%s", access.bytes, access.is_volatile ? ".volatile" : "",
-            access.coherent ? ".coherent" : "");
+    fprintf(out, ".%u%s%s%s%s", access.bytes, access.is_volatile ? ".volatile" : "",
+            access.coherent ? ".coherent" : "", access.unaligned ? ".unaligned" : "",
+            access.some_active ? ".some_active" : "");
     if (access.objects == IR_ANY_OBJECT)
         return;
     fputc('{', out);
@@ -76,7 +77,7 @@ static void print_operation(FILE *out, const IrInstr *instr)
         fprintf(out, ".%u", instr->imm & 0xffff);
     } else if (instr->op == IR_ATOMIC) {
         print_name(out, ir_atomic_names, instr->imm);
-    } else if (ir_is(instr, IR_ATTR)) {
+    } else if (ir_is(instr, IR_ATTR) || instr->imm) {
         fprintf(out, ".%u", instr->imm);
     }
     if (ir_op_info[instr->op].result == IR_SAME && instr->type == IR_BOOL)
@@ -101,6 +102,8 @@ void ir_print_instr(FILE *out, const IrInstr *instr)
     if (ir_is(instr, IR_ENDS) && instr->block)
         for (uint32_t i = 0; i < instr->block->succ_count; i++, separator = ", ")
             fprintf(out, "%sb%u", separator, instr->block->succ[i]->id);
+    if (instr->bound)
+        fprintf(out, " <= %u", instr->bound);
     if (instr->at.line)
         fprintf(out, " at %u:%u", instr->at.file, instr->at.line);
 }
