@@ -112,7 +112,8 @@ static bool write_second_half(const Capture *capture)
            rename(capture->unfinished_path, capture->path) == 0;
 }
 
-Vc4rtStatus capture_execute(const Launch *launch, const char *folder, Vc4rtStatus *saved)
+Vc4rtStatus capture_execute(const Launch *launch, const char *folder, uint64_t *nanoseconds,
+                            Vc4rtStatus *saved)
 {
     const Plan *plan = &launch->plan;
     Capture capture = {.header = {.qpu_count = plan->qpu_count, .control_address = plan->control_address},
@@ -125,7 +126,8 @@ Vc4rtStatus capture_execute(const Launch *launch, const char *folder, Vc4rtStatu
     bool written = find_extents(&capture, launch) &&
                    create_file(&capture, folder, launch->request.kernel->name) && write_first_half(&capture);
     if (written) {
-        status = firmware_execute(&launch->device->firmware, plan->qpu_count, plan->control_address);
+        status =
+            firmware_execute(&launch->device->firmware, plan->qpu_count, plan->control_address, nanoseconds);
         capture.header.completed = status == VC4RT_OK;
         written = write_second_half(&capture);
     }

@@ -9,7 +9,7 @@
 static pthread_mutex_t open_devices_mutex = PTHREAD_MUTEX_INITIALIZER;
 static Vc4rtDevice *open_devices[VC4RT_DEVICE_EMULATOR + 1];
 
-static Vc4rtStatus choose_default(Vc4rtDeviceKind *kind)
+Vc4rtStatus device_default_kind(Vc4rtDeviceKind *kind)
 {
     const char *name = getenv("VC4RT_DEVICE");
     if (!name || !*name)
@@ -67,7 +67,7 @@ Vc4rtStatus vc4rt_device_open(Vc4rtDeviceKind kind, Vc4rtDevice **device)
     *device = NULL;
     if ((unsigned)kind > VC4RT_DEVICE_EMULATOR)
         return rt_fail(VC4RT_BAD_VALUE, "there is no device of kind %u", (unsigned)kind);
-    Vc4rtStatus status = kind == VC4RT_DEVICE_DEFAULT ? choose_default(&kind) : VC4RT_OK;
+    Vc4rtStatus status = kind == VC4RT_DEVICE_DEFAULT ? device_default_kind(&kind) : VC4RT_OK;
     if (status)
         return status;
 

@@ -61,9 +61,10 @@ void firmware_unlock(Firmware *firmware);
 bool firmware_is_last_user(Firmware *firmware);
 bool firmware_join_users(Firmware *firmware);
 
-/* Runs the programs of a control list, with caches cleared. Needs the lock. After a failure the QPUs may
- * still be running. */
-Vc4rtStatus firmware_execute(Firmware *firmware, uint32_t qpu_count, uint32_t control_address);
+/* Runs the programs of a control list, with caches cleared, and gives the time taken: on the emulator, that
+ * modelled since the last `describe`. Needs the lock. After a failure the QPUs may still be running. */
+Vc4rtStatus firmware_execute(Firmware *firmware, uint32_t qpu_count, uint32_t control_address,
+                             uint64_t *nanoseconds);
 
 /* block.c. `size` is a multiple of the page. */
 Vc4rtStatus block_allocate(Firmware *firmware, uint32_t size, Block *block);

@@ -16,6 +16,10 @@ enum {
     STAGGER_FROM_BYTES = 2048,
     STAGGER_PERIOD = 8 * FIRMWARE_PAGE,
     COLOUR_STEP = FIRMWARE_PAGE + 512,
+
+    /* The gaps would waste much of memory if thousands of middling buffers each had one. */
+    FREELY_STAGGERED = 256,
+    ALWAYS_STAGGER_FROM_BYTES = 4 * STAGGER_PERIOD,
 };
 
 /* Successive buffers get distant colours. */
@@ -177,7 +181,8 @@ Vc4rtStatus heap_allocate(Heap *heap, uint64_t size, HeapPlacement placement, Sp
     Wish wish = {round_up(size ? (uint32_t)size : 1, RT_BUFFER_ALIGNMENT), RT_BUFFER_ALIGNMENT, 0};
     if (placement == HEAP_PAGE) {
         wish.period = FIRMWARE_PAGE;
-    } else if (size >= STAGGER_FROM_BYTES) {
+    } else if (size >=
+               (heap->staggered_count < FREELY_STAGGERED ? STAGGER_FROM_BYTES : ALWAYS_STAGGER_FROM_BYTES)) {
         wish.period = STAGGER_PERIOD;
         wish.offset = colours[heap->next_colour] * (uint32_t)COLOUR_STEP;
     }

@@ -6,7 +6,6 @@
 #include "transfer.h"
 
 #include <stdlib.h>
-#include <time.h>
 
 enum { PRINTF_HEADER_BYTES = 8, PRINTF_ROOM = RT_PRINTF_BYTES - PRINTF_HEADER_BYTES };
 
@@ -106,13 +105,6 @@ static Vc4rtStatus describe_to_emulator(const Launch *launch)
     return error ? rt_out_of_memory() : VC4RT_OK;
 }
 
-static uint64_t now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (uint64_t)time.tv_sec * 1000000000u + (uint64_t)time.tv_nsec;
-}
-
 /* QPUs may still be running. Nothing is freed meanwhile, since this thread holds the device. */
 static Vc4rtStatus recover(const Launch *launch, Vc4rtStatus failure)
 {
@@ -133,10 +125,11 @@ static Vc4rtStatus execute_once(Launch *launch, const char *capture_folder, Plan
     Plan *plan = &launch->plan;
     Vc4rtStatus saved = VC4RT_OK;
     firmware_lock(firmware);
-    uint64_t start = now();
-    Vc4rtStatus status = capture_folder ? capture_execute(launch, capture_folder, &saved)
-                                        : firmware_execute(firmware, plan->qpu_count, plan->control_address);
-    launch->stats.nanoseconds += now() - start;
+    uint64_t time = 0;
+    Vc4rtStatus status = capture_folder
+                             ? capture_execute(launch, capture_folder, &time, &saved)
+                             : firmware_execute(firmware, plan->qpu_count, plan->control_address, &time);
+    launch->stats.nanoseconds = firmware->emulator ? time : launch->stats.nanoseconds + time;
     launch->stats.launches++;
     if (!status && !saved) {
         *progress = plan_advance(plan, &launch->request, (volatile uint32_t *)launch->device->control->host);
@@ -147,15 +140,6 @@ static Vc4rtStatus execute_once(Launch *launch, const char *capture_folder, Plan
         status = recover(launch, status);
     firmware_unlock(firmware);
     return status ? status : saved;
-}
-
-static void take_modelled_figures(Launch *launch)
-{
-    const EmulatorStats *figures = rt_device_emulator_stats(launch->device);
-    launch->stats.instructions = figures->instructions;
-    launch->stats.cycles = figures->cycles;
-    launch->stats.nanoseconds =
-        (uint64_t)((double)figures->cycles * 1e9 / launch->device->firmware.info.clock_hz);
 }
 
 static Vc4rtStatus run(Launch *launch)
@@ -178,8 +162,11 @@ static Vc4rtStatus run(Launch *launch)
     Vc4rtStatus printed = launch->request.kernel->uses_printf ? flush_printf_buffer(launch) : VC4RT_OK;
     if (status || printed)
         return status ? status : printed;
-    if (device->firmware.emulator)
-        take_modelled_figures(launch);
+    const EmulatorStats *modelled = rt_device_emulator_stats(device);
+    if (modelled) {
+        launch->stats.instructions = modelled->instructions;
+        launch->stats.cycles = modelled->cycles;
+    }
     return stats_append(launch);
 }
 

@@ -28,7 +28,8 @@ Regions *launch_regions(const Launch *launch);
 
 /* capture.c. Does what firmware_execute does, and saves the launch in `folder`. A failure to save is given
  * apart from the launch's own result, which is VC4RT_OK if the launch was never tried. */
-Vc4rtStatus capture_execute(const Launch *launch, const char *folder, Vc4rtStatus *saved);
+Vc4rtStatus capture_execute(const Launch *launch, const char *folder, uint64_t *nanoseconds,
+                            Vc4rtStatus *saved);
 
 /* stats.c. Appends the line that VC4RT_STATS asks for, if it does. */
 Vc4rtStatus stats_append(const Launch *launch);

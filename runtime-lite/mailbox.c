@@ -7,6 +7,7 @@
 #include <stdatomic.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <time.h>
 #include <unistd.h>
 
 #define VCIO_PROPERTY _IOWR(100, 0, char *)
@@ -62,12 +63,28 @@ bool firmware_enable(Firmware *firmware, bool on)
     return firmware_call(firmware, TAG_ENABLE, &values) == 0 && values.words[0] == 0;
 }
 
-Vc4rtStatus firmware_execute(Firmware *firmware, uint32_t qpu_count, uint32_t control_address)
+static uint64_t now(void)
 {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (uint64_t)time.tv_sec * 1000000000u + (uint64_t)time.tv_nsec;
+}
+
+static uint64_t modelled_time(const Firmware *firmware)
+{
+    return (uint64_t)((double)firmware->emulator->stats(firmware->pi)->cycles * 1e9 /
+                      firmware->info.clock_hz);
+}
+
+Vc4rtStatus firmware_execute(Firmware *firmware, uint32_t qpu_count, uint32_t control_address,
+                             uint64_t *nanoseconds)
+{
+    uint64_t start = now();
     FirmwareValues values = {{qpu_count, control_address, 0, EXECUTE_TIMEOUT_MS}};
     atomic_thread_fence(memory_order_seq_cst);
     int error = firmware_call(firmware, TAG_EXECUTE, &values);
     atomic_thread_fence(memory_order_seq_cst);
+    *nanoseconds = firmware->emulator ? modelled_time(firmware) : now() - start;
     if (!error && values.words[0] == 0)
         return VC4RT_OK;
 

@@ -65,6 +65,7 @@ struct Vc4rtKernel {
 };
 
 /* device.c. The last two need the device's mutex. */
+Vc4rtStatus device_default_kind(Vc4rtDeviceKind *kind);
 void device_retain(Vc4rtDevice *device);
 Vc4rtStatus device_check_usable(const Vc4rtDevice *device);
 Vc4rtStatus device_allocate(Vc4rtDevice *device, uint64_t size, HeapPlacement placement, Span **span);

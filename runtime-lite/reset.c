@@ -75,11 +75,12 @@ static void write_probe(Probe *probe, uint32_t address)
 static bool probe_passes(Firmware *firmware, uint8_t *host, uint32_t address)
 {
     Probe probe = {0};
+    uint64_t nanoseconds;
     write_probe(&probe, address);
     transfer_in(host, &probe, sizeof probe);
     if (firmware->emulator && firmware->emulator->describe(firmware->pi, NULL) != 0)
         return false;
-    if (firmware_execute(firmware, FIRMWARE_QPU_COUNT, address) != VC4RT_OK)
+    if (firmware_execute(firmware, FIRMWARE_QPU_COUNT, address, &nanoseconds) != VC4RT_OK)
         return false;
     transfer_out(&probe.marker, host + offsetof(Probe, marker), sizeof probe.marker);
     return probe.marker == MARKER;
