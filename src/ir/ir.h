@@ -40,11 +40,17 @@ typedef struct {
     uint64_t objects; /* those that the address may point into */
     uint8_t space;    /* an IrSpace */
     uint8_t bytes;    /* 1, 2 or 4; the address is a multiple of it */
+    uint8_t elements; /* if not 0, this many in a row; narrow ones share one word */
     bool is_volatile; /* must see other work-items' stores */
     bool coherent;    /* a load that may follow a store, so that caches could be stale */
     bool unaligned;   /* a word load that stands for a narrow one: its address keeps the low bits */
     bool some_active; /* the mask is true in at least one lane */
 } IrAccess;
+
+static inline uint32_t ir_access_bytes(IrAccess access)
+{
+    return access.elements ? (uint32_t)access.bytes * access.elements : access.bytes;
+}
 
 struct IrInstr {
     IrOp op;

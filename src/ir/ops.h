@@ -83,6 +83,7 @@ enum {
     X(SELECT,       "select",       SAME,  3, IR_PURE)           /* truth, if true, if false */              \
     /* Memory as a work-item sees it. The last operand is the mask: true until masks are made. */            \
     X(LOAD,         "load",         WORD,  2, IR_HIGH | IR_MEMORY) /* address; zero-extends */               \
+    X(LOADED,       "loaded",       WORD,  1, IR_PURE | IR_HIGH | IR_ATTR) /* a wide load's word `imm` */    \
     X(STORE,        "store",        VOID,  IR_ANY_COUNT, IR_HIGH | IR_MEMORY | IR_EFFECT)                    \
         /* address, then one value or several for consecutive words */                                       \
     X(ATOMIC,       "atomic",       WORD,  4, IR_HIGH | IR_MEMORY | IR_EFFECT | IR_ATTR)                     \

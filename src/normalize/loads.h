@@ -12,6 +12,19 @@ enum { LOAD_STRAY_BYTES = PLAN_READ_MARGIN / 2 };
 /* In a load's `imm`: it must use this TMU. */
 enum { LOAD_ON_TMU1 = 1 };
 
+/* A load of one word for all lanes, from an address that is valid whenever it runs. Needs `uniform`. */
+static inline bool load_is_shared(const IrInstr *instr)
+{
+    return instr->op == IR_LOAD && instr->src[0]->uniform &&
+           (instr->access.some_active || ir_is_const(ir_mask_of(instr), 1));
+}
+
+/* Whether loads cannot move up across the instruction. */
+static inline bool load_must_follow(const IrInstr *instr)
+{
+    return instr->op == IR_CALL || (instr->op == IR_VDW_WAIT && instr->imm == IR_WAIT_PUBLISHES);
+}
+
 /* Whether the idle lanes' addresses are near enough to an active lane's to be left alone. */
 bool load_needs_no_mask(const IrInstr *load, IrShapes shapes);
 

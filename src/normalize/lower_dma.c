@@ -6,11 +6,17 @@
 #include "ir/cfg.h"
 #include "ir/flow.h"
 #include "ir/optimize.h"
+#include "ir/range.h"
 #include "ir/shape.h"
 #include "normalize/dma.h"
 #include "normalize/passes.h"
 
 enum { LARGEST_GAP = 0xffff };
+
+static uint32_t elements_of(const IrInstr *access)
+{
+    return ir_access_bytes(access->access) / access->access.bytes;
+}
 
 static IrValue mask_word(IrBuilder *b, IrValue mask)
 {
@@ -33,16 +39,18 @@ static IrIf if_any_active(IrBuilder *b, const IrInstr *access)
 
 static void store_in_runs(IrBuilder *b, const IrInstr *store)
 {
-    uint32_t bytes = store->access.bytes;
+    uint32_t bytes = store->access.bytes, count = elements_of(store);
     IrValue mask = mask_word(b, ir_mask_of(store));
+    RoutineId first = bytes == 4   ? ROUTINE_STORE_WORDS
+                      : bytes == 2 ? ROUTINE_STORE_HALVES
+                                   : ROUTINE_STORE_BYTES;
     if (bytes == 4) {
-        IR_EMIT(b, IR_CALL, ROUTINE_STORE_WORDS + store->src_count - 3, store->src[0], mask);
+        IR_EMIT(b, IR_CALL, first + count - 1, store->src[0], mask);
         return;
     }
     dma_use_rows(b->fn, 2);
     ir_leaf(b, IR_VDW_WAIT, 0);
-    IR_EMIT(b, IR_CALL, bytes == 1 ? ROUTINE_STORE_BYTES : ROUTINE_STORE_HALVES, store->src[0], mask,
-            store->src[1]);
+    IR_EMIT(b, IR_CALL, first + count - 1, store->src[0], mask, store->src[1]);
 }
 
 static bool has_uniform_values(const IrInstr *store, IrShapes shapes)
@@ -56,12 +64,13 @@ static bool has_uniform_values(const IrInstr *store, IrShapes shapes)
 static void lower_store(IrBuilder *b, const IrInstr *store, IrShapes shapes)
 {
     IrValue address = store->src[0];
-    uint32_t count = store->src_count - 2, bytes = store->access.bytes, size = count * bytes;
+    uint32_t count = elements_of(store), bytes = store->access.bytes, size = count * bytes;
+    uint32_t words = store->src_count - 2;
     int32_t stride = ir_stride(shapes, address);
     if (!stride && has_uniform_values(store, shapes)) {
         IrIf guard = if_any_active(b, store);
-        dma_stage(b, store->src + 1, count, 4);
-        dma_store(b, (DmaShape){1, count, bytes, count > 1}, 0, address);
+        dma_stage(b, store->src + 1, words, 4);
+        dma_store(b, (DmaShape){1, count, bytes, words > 1}, 0, address);
         ir_end_if(b, &guard);
         return;
     }
@@ -75,21 +84,21 @@ static void lower_store(IrBuilder *b, const IrInstr *store, IrShapes shapes)
     } else if ((uint32_t)stride - size > LARGEST_GAP) {
         irregular = ir_truth(b->fn, true);
         ir_remark(b->fn, store->at, "scattered store: one transfer for each work-item");
-    } else if (stride != (int32_t)bytes) {
+    } else if (stride != (int32_t)size || size > 4) {
         ir_remark(b->fn, store->at, "strided store: one row of a transfer for each work-item");
     }
-    bool contiguous = stride == (int32_t)bytes;
+    bool contiguous = stride == (int32_t)size && is_power_of_two(size) && size <= 4;
     if (bytes == 4)
-        dma_stage(b, store->src + 1, count, 4);
+        dma_stage(b, store->src + 1, words, 4);
     IrIf branch = ir_if(b, IR_BRANCH_ANY, irregular, !ir_is_const(irregular, 1));
     IrIf guard = if_any_active(b, store);
     store_in_runs(b, store);
     ir_end_if(b, &guard);
     ir_else(b, &branch);
     if (bytes < 4)
-        dma_stage(b, store->src + 1, 1, contiguous ? bytes : 4);
-    if (contiguous && count == 1)
-        dma_store(b, (DmaShape){1, IR_LANES, bytes, false}, 0, address);
+        dma_stage(b, store->src + 1, 1, contiguous ? size : 4);
+    if (contiguous)
+        dma_store(b, (DmaShape){1, IR_LANES * count, bytes, false}, 0, address);
     else
         dma_store(b, (DmaShape){IR_LANES, count, bytes, true}, ((uint32_t)stride - size) & LARGEST_GAP,
                   address);
@@ -104,45 +113,67 @@ static IrValue extract(IrBuilder *b, IrValue word, IrValue address, uint32_t byt
     return ir_opi(b, IR_AND, lowest, (1U << 8 * bytes) - 1);
 }
 
-static IrValue load_in_runs(IrBuilder *b, const IrInstr *load)
+/* Each word of a coherent load comes out through a variable. */
+static uint32_t word_of(const IrInstr *load, uint32_t word)
 {
-    IrValue address = load->src[0], mask = mask_word(b, ir_mask_of(load));
-    IrValue aligned = load->access.bytes == 4 ? address : ir_opi(b, IR_AND, address, ~3U);
+    return load->id * ROUTINE_MOST_WORDS + word;
+}
+
+static IrValue word_address(IrBuilder *b, const IrInstr *load)
+{
+    return load->access.bytes == 4 ? load->src[0] : ir_opi(b, IR_AND, load->src[0], ~3U);
+}
+
+static void load_in_runs(IrBuilder *b, const IrInstr *load)
+{
+    IrValue mask = mask_word(b, ir_mask_of(load)), address = word_address(b, load);
     ir_leaf(b, IR_VDW_WAIT, 0);
-    IR_EMIT(b, IR_CALL, ROUTINE_LOAD_WORDS, aligned, mask);
+    IR_EMIT(b, IR_CALL, ROUTINE_LOAD_WORDS + elements_of(load) - 1, address, mask);
     ir_leaf(b, IR_VDR_WAIT, 0);
-    return extract(b, dma_unstage(b, 0, 4), address, load->access.bytes);
+    for (uint32_t i = 0; i < elements_of(load); i++)
+        ir_set(b, word_of(load, i), extract(b, dma_unstage(b, i, 4), load->src[0], load->access.bytes));
+}
+
+static void load_for_all_lanes(IrBuilder *b, const IrInstr *load)
+{
+    dma_load(b, (DmaShape){1, elements_of(load), 4, false}, word_address(b, load));
+    IrValue row = dma_unstage(b, 0, 4);
+    for (uint32_t i = 0; i < elements_of(load); i++)
+        ir_set(b, word_of(load, i),
+               extract(b, ir_opi(b, IR_BROADCAST, row, i), load->src[0], load->access.bytes));
 }
 
 static IrValue lower_coherent_load(IrBuilder *b, const IrInstr *load, IrShapes shapes)
 {
     IrValue address = load->src[0];
-    uint32_t bytes = load->access.bytes, result = load->id;
+    uint32_t bytes = load->access.bytes;
     int32_t stride = ir_stride(shapes, address);
     if (load->access.space != IR_LOCAL)
         ir_remark(b->fn, load->at,
                   load->access.space == IR_PRIVATE ? "private array in RAM: each access waits for DMA"
                                                    : "load that may follow a store: it waits for DMA");
-    ir_set(b, result, ir_undef(b->fn, IR_WORD));
+    for (uint32_t i = 0; i < elements_of(load); i++)
+        ir_set(b, word_of(load, i), ir_undef(b->fn, IR_WORD));
     IrIf guard = if_any_active(b, load);
     if (!stride) {
-        IrValue word = dma_load_word(b, bytes == 4 ? address : ir_opi(b, IR_AND, address, ~3U));
-        ir_set(b, result, extract(b, word, address, bytes));
+        load_for_all_lanes(b, load);
+    } else if (load->access.elements || (stride != IR_NO_STRIDE && stride != (int32_t)bytes)) {
+        load_in_runs(b, load);
     } else {
-        IrValue irregular = ir_truth(b->fn, stride != (int32_t)bytes);
+        IrValue irregular = ir_truth(b->fn, false);
         if (stride == IR_NO_STRIDE) {
             IrValue idle = ir_op1(b, IR_BNOT, ir_mask_of(load));
             irregular = ir_op2(b, IR_BOR, idle, is_out_of_line(b, address, bytes));
         }
-        IrIf branch = ir_if(b, IR_BRANCH_ANY, irregular, stride == IR_NO_STRIDE);
-        ir_set(b, result, load_in_runs(b, load));
+        IrIf branch = ir_if(b, IR_BRANCH_ANY, irregular, true);
+        load_in_runs(b, load);
         ir_else(b, &branch);
         dma_load(b, (DmaShape){1, IR_LANES, bytes, false}, address);
-        ir_set(b, result, dma_unstage(b, 0, bytes));
+        ir_set(b, word_of(load, 0), dma_unstage(b, 0, bytes));
         ir_end_if(b, &branch);
     }
     ir_end_if(b, &guard);
-    return ir_get(b, result, IR_WORD);
+    return ir_get(b, word_of(load, 0), IR_WORD);
 }
 
 /* The TMU ignores an address's two low bits. */
@@ -157,7 +188,7 @@ static IrValue widen_load(IrBuilder *b, const IrInstr *load)
 
 static bool needs_lowering(const IrInstr *instr)
 {
-    return instr->op == IR_STORE ||
+    return instr->op == IR_STORE || instr->op == IR_LOADED ||
            (instr->op == IR_LOAD && (instr->access.coherent || instr->access.bytes < 4));
 }
 
@@ -172,6 +203,8 @@ void lower_dma(IrFunction *fn, Lowering *lowering)
         if (access->op == IR_STORE) {
             lower_store(&b, access, shapes);
             ir_remove(access);
+        } else if (access->op == IR_LOADED) {
+            ir_replace(access, ir_get(&b, word_of(access->src[0], access->imm), IR_WORD));
         } else {
             ir_replace(access, access->access.coherent ? lower_coherent_load(&b, access, shapes)
                                                        : widen_load(&b, access));

@@ -163,6 +163,8 @@ void mark_stale_loads(IrFunction *fn, Lowering *lowering)
                 *objects_in(&s.atomic, instr) |= instr->access.objects;
         }
     }
+    /* Atomics can be put off only if no other argument leads to their words. */
+    lowering->relies_on_disjoint |= s.atomic.global && lowering->rules.disjoint;
     const Stored *entering = find_stored_on_entry(fn, &s.polys.arena);
     IR_EACH_BLOCK (block, fn) {
         Stored stored = entering[block->index];

@@ -9,6 +9,7 @@
 #include "ir/flow.h"
 #include "ir/optimize.h"
 #include "ir/shape.h"
+#include "ir/trips.h"
 #include "normalize/dma.h"
 #include "normalize/passes.h"
 #include "normalize/rounds.h"
@@ -50,7 +51,7 @@ static bool charge_after_loop(IrFunction *fn, const IrLoop *loop, uint32_t cost)
         uint32_t step = falls ? -next->src[1]->imm : next->src[1]->imm;
         if (step > 4096 || !step)
             continue;
-        IrBlock *exit = ir_split_edge(fn, latch, latch->succ[latch->succ[0] == loop->header]);
+        IrBlock *exit = ir_split_edge(fn, latch, ir_after_latch(loop));
         IrBuilder b = ir_before(fn, exit->last);
         IrValue moved = falls ? ir_op2(&b, IR_SUB, phi->src[0], next) : ir_op2(&b, IR_SUB, next, phi->src[0]);
         int shift = __builtin_clz(step) - __builtin_clz(cost + cost / 2);

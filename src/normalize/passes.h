@@ -14,11 +14,11 @@ typedef struct {
 typedef void Pass(IrFunction *fn, Lowering *lowering);
 
 /* On one work-item's code. */
-Pass promote_private, mark_stale_loads, merge_stores, fold_group_ids, map_work_items;
+Pass promote_private, mark_stale_loads, unroll_rows, merge_accesses, fold_group_ids, map_work_items;
 /* From there to a QPU's. */
 Pass mask_divergence, replicate_vectors;
 /* On a QPU's code. */
 Pass gather_atomics, lower_barriers, regroup_addresses, count_down, lower_atomics, lower_dma, stream_loads,
-    prefetch_loads, lower_loads, lower_divide, lower_multiply, meter_work;
+    pack_loads, prefetch_loads, lower_loads, lower_divide, lower_multiply, meter_work;
 
 #endif

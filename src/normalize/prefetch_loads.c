@@ -7,7 +7,7 @@
  */
 #include "ir/cfg.h"
 #include "ir/optimize.h"
-#include "ir/polynomial.h"
+#include "ir/trips.h"
 #include "normalize/loads.h"
 #include "normalize/passes.h"
 #include "qpu/isa.h"
@@ -34,6 +34,7 @@ typedef struct {
 typedef struct {
     IrFunction *fn;
     const IrLoop *loop;
+    IrInstr *countdown;
     IrShapes shapes;
     PolyCache *polys;
     Slice slice;
@@ -89,11 +90,14 @@ static IrValue value_in(const Prefetch *p, IrBuilder *b, Iteration *iteration, I
     return iteration->operations[operation];
 }
 
-static Iteration advance(const Prefetch *p, IrBuilder *b, Iteration *now)
+/* The iteration after `now`, which will be `ahead` past the one in which the countdown holds `trips_left`. */
+static Iteration advance(const Prefetch *p, IrBuilder *b, Iteration *now, IrValue trips_left, uint32_t ahead)
 {
     const IrBlock *latch = ir_latch(p->loop);
     IrValue again = ir_truth(b->fn, true);
-    if (p->stops) {
+    if (p->stops && trips_left) {
+        again = ir_op2(b, IR_ULT, ir_const(b->fn, ahead), trips_left);
+    } else if (p->stops) {
         again = value_in(p, b, now, latch->last->src[0]);
         again = latch->succ[0] == p->loop->header ? again : ir_op1(b, IR_BNOT, again);
     }
@@ -150,7 +154,7 @@ static void try_load(Prefetch *p, IrInstr *load)
     Slice slice = p->slice;
     if (!extend_slice(&slice, p->loop, load->src[0]) ||
         (early.is_masked && !extend_slice(&slice, p->loop, mask)) ||
-        (stops && !extend_slice(&slice, p->loop, end->src[0])))
+        (stops && !p->countdown && !extend_slice(&slice, p->loop, end->src[0])))
         return;
     p->slice = slice;
     p->stops |= stops;
@@ -175,22 +179,21 @@ static void pipeline(Prefetch *p, uint32_t ahead, IrInstr *requests_before)
     for (uint32_t i = 0; i < counters; i++)
         first.counters[i] = p->slice.counters[i]->src[0];
     for (uint32_t i = 0; i < ahead; i++) {
-        first = i ? advance(p, &b, &first) : first;
+        first = i ? advance(p, &b, &first, p->countdown ? p->countdown->src[0] : NULL, i) : first;
         request_all(p, &b, &first);
     }
     for (uint32_t i = 0; i < counters; i++)
         lead.counters[i] =
             ahead > 1 ? ir_new_phi(p->fn, p->loop->header, p->slice.counters[i]->type) : p->slice.counters[i];
     b = ir_before(p->fn, requests_before);
-    Iteration next = advance(p, &b, &lead);
+    Iteration next = advance(p, &b, &lead, p->countdown, ahead);
     request_all(p, &b, &next);
     for (uint32_t i = 0; ahead > 1 && i < counters; i++) {
         lead.counters[i]->src[0] = first.counters[i];
         lead.counters[i]->src[1] = next.counters[i];
     }
 
-    IrBlock *latch = ir_latch(p->loop),
-            *exit = ir_split_edge(p->fn, latch, latch->succ[latch->succ[0] == p->loop->header]);
+    IrBlock *exit = ir_split_edge(p->fn, ir_latch(p->loop), ir_after_latch(p->loop));
     exit->index = UINT32_MAX;
     IrBuilder drain = ir_before(p->fn, exit->last);
     for (const Early *early = p->early; early < p->early + p->count; early++) {
@@ -245,6 +248,7 @@ void prefetch_loads(IrFunction *fn, Lowering *lowering)
     Prefetch p = {.fn = fn, .shapes = ir_find_shapes(fn), .polys = &polys};
     VEC_EACH (loop, fn->loops) {
         p.loop = *loop;
+        p.countdown = ir_countdown_of(*loop);
         prefetch_in_loop(&p);
     }
     arena_free(&polys.arena);

@@ -44,12 +44,11 @@ static const char *text_of(Arena *arena, RoutineId id)
     case ROUTINE_RESUME: return embedded_restore_qasm;
     case ROUTINE_SUSPEND: return ending(arena, embedded_save_qasm, STATUS_SUSPENDED);
     case ROUTINE_SYNC: return embedded_sync_qasm;
-    case ROUTINE_STORE_BYTES: return store(arena, 2, 1);
-    case ROUTINE_STORE_HALVES: return store(arena, 1, 1);
-    default:
-        return id < ROUTINE_LOAD_WORDS ? store(arena, 0, id - ROUTINE_STORE_WORDS + 1)
-                                       : load(arena, id - ROUTINE_LOAD_WORDS + 1);
+    default: break;
     }
+    unsigned width = (id - ROUTINE_STORE_BYTES) / ROUTINE_MOST_WORDS,
+             depth = (id - ROUTINE_STORE_BYTES) % ROUTINE_MOST_WORDS + 1;
+    return id < ROUTINE_LOAD_WORDS ? store(arena, 2 - width, depth) : load(arena, depth);
 }
 
 Routine routine_code(Arena *arena, RoutineId id)

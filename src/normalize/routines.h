@@ -23,11 +23,12 @@ typedef enum {
     ROUTINE_RESUME, /* entered by the host, never called */
     ROUTINE_SUSPEND,
     ROUTINE_SYNC, /* r0: the address of the team's barrier code */
-    /* These take addresses in r0 and a mask of 0 or -1 in r1, and start DMA for the active lanes. */
-    ROUTINE_STORE_BYTES, /* r2: the values; uses two staging rows */
-    ROUTINE_STORE_HALVES,
-    ROUTINE_STORE_WORDS, /* + n - 1: from the first n staging rows */
-    ROUTINE_LOAD_WORDS = ROUTINE_STORE_WORDS + ROUTINE_MOST_WORDS, /* + n - 1: into them */
+    /* These take addresses in r0 and a mask of 0 or -1 in r1, and start DMA for the active lanes. For n
+     * elements in each lane, add n - 1. */
+    ROUTINE_STORE_BYTES, /* from r2, through two staging rows */
+    ROUTINE_STORE_HALVES = ROUTINE_STORE_BYTES + ROUTINE_MOST_WORDS,
+    ROUTINE_STORE_WORDS = ROUTINE_STORE_HALVES + ROUTINE_MOST_WORDS, /* from the first n staging rows */
+    ROUTINE_LOAD_WORDS = ROUTINE_STORE_WORDS + ROUTINE_MOST_WORDS,   /* into them */
     ROUTINE_COUNT = ROUTINE_LOAD_WORDS + ROUTINE_MOST_WORDS,
 } RoutineId;
 

@@ -19,8 +19,7 @@ typedef struct {
 
 static bool can_stream(const IrInstr *load)
 {
-    return load->op == IR_LOAD && load->src[0]->uniform && load->access.space != IR_LOCAL &&
-           !load->access.unaligned && (load->access.some_active || ir_is_const(ir_mask_of(load), 1));
+    return load_is_shared(load) && load->access.space != IR_LOCAL && !load->access.unaligned;
 }
 
 /* How many words `load` is past `first`. */
@@ -93,8 +92,7 @@ static uint32_t follow_run(Streaming *s, IrInstr *first, bool commit, IrInstr **
 {
     uint32_t count = 0;
     int32_t next = 0, place;
-    for (IrInstr *instr = first, *after; instr && instr->op != IR_CALL && instr->op != IR_VDW_WAIT;
-         instr = after) {
+    for (IrInstr *instr = first, *after; instr && !load_must_follow(instr); instr = after) {
         after = instr->next;
         if (!words_apart(s, first, instr, &place) || place < next || place > next + MOST_SKIPPED)
             continue;
