@@ -39,7 +39,7 @@ static IrValue rough_reciprocal(IrBuilder *b, IrValue divisor)
 }
 
 /* As exact_reciprocal, for a divisor up to 2^24: one step of long division mends the mantissa. For a larger
- * one it is small enough that any dividend below 2^24 gives 0. */
+ * one it is 0, which is right for any dividend below 2^24. */
 static IrValue close_reciprocal(IrBuilder *b, IrValue divisor)
 {
     if (divisor->op == IR_CONST)
@@ -57,7 +57,9 @@ static IrValue close_reciprocal(IrBuilder *b, IrValue divisor)
     IrValue is_whole = ir_op2(b, IR_ULT, left, divisor);
     units = ir_select(b, is_whole, units, ir_opi(b, IR_ADD, units, 1));
     IrValue is_small = ir_opi(b, IR_ULT, divisor, 1U << 24);
-    return ir_select(b, is_small, ir_op2(b, IR_ADD, rough, units), ir_const(b->fn, 0));
+    IrValue unscaled = ir_op1(b, IR_ITOF, ir_op2(b, IR_ADD, mantissa, units));
+    IrValue exact = ir_op2(b, IR_SUB, unscaled, ir_opi(b, IR_SHL, scale, MANTISSA_BITS));
+    return ir_select(b, is_small, exact, ir_const(b->fn, 0));
 }
 
 static IrValue estimate(IrBuilder *b, IrValue dividend, IrValue reciprocal)
