@@ -8,6 +8,8 @@ VERSION := 0.1.0
 
 WARNINGS := -Wall -Wextra -Wconversion -Werror
 BASE_FLAGS := -std=c11 -D_GNU_SOURCE -Isrc -I. -fPIC -pthread -ffile-prefix-map="$(CURDIR)"=. $(WARNINGS)
+COMPILE_FLAGS = $(BASE_FLAGS) $(PART_FLAGS) $(CPPFLAGS) $(CFLAGS)
+COMPILE = $(CC) $(COMPILE_FLAGS) -MMD -MP -c $< -o $@
 LINK = $(CC) $(CFLAGS) $(LDFLAGS) -pthread -Wl,--as-needed
 
 # Asked for on first use, since `make demo` may have to install LLVM before it can answer.
@@ -46,7 +48,7 @@ all: check-packages
 
 $(BUILD)/obj/%.o: %.c | check-packages
 	@mkdir -p $(@D)
-	$(CC) $(BASE_FLAGS) $(PART_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+	$(COMPILE)
 
 clean:
 	rm -rf $(BUILD)

@@ -3,6 +3,7 @@
 #include "cli/header/launchers.h"
 #include "cli/output.h"
 #include "cli/program.h"
+#include "support/process.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -45,6 +46,15 @@ static bool has_errors(CXTranslationUnit unit)
     return found;
 }
 
+/* libclang looks for OpenCL's built-in header beside its own file, where Debian does not put it. */
+static const char *built_in_header_option(Arena *arena)
+{
+    Process process;
+    const char *argv[] = {frontend_clang_command()[0], "-print-resource-dir", NULL};
+    const char *folder = process_start(&process, argv, "", 0) ? "" : process_finish(&process, arena).out;
+    return arena_printf(arena, "-isystem%.*s/include", (int)strcspn(folder, "\n"), folder);
+}
+
 /* The front end has already accepted the file, so an error here means that it is not source. */
 static const char *describe(Arena *arena, const Build *build, Strings kernels, const char *prefix,
                             Bytes *text)
@@ -52,11 +62,12 @@ static const char *describe(Arena *arena, const Build *build, Strings kernels, c
     Strings arguments = {0};
     for (const char *const *word = frontend_clang_command(); *word; word++)
         VEC_PUSH(arena, arguments, *word);
+    VEC_PUSH(arena, arguments, built_in_header_option(arena));
     VEC_EACH (word, build->clang_arguments)
         VEC_PUSH(arena, arguments, *word);
     CXIndex index = clang_createIndex(0, 0);
     CXTranslationUnit unit = NULL;
-    const char *path = arena_printf(arena, "%s%s", build->input[0] == '-' ? "./" : "", build->input);
+    const char *path = arena_printf(arena, "%s%s", strchr("-@", build->input[0]) ? "./" : "", build->input);
     bool parsed = !clang_parseTranslationUnit2FullArgv(index, path, arguments.items, (int)arguments.count,
                                                        NULL, 0, CXTranslationUnit_None, &unit) &&
                   !has_errors(unit);

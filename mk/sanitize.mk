@@ -1,0 +1,8 @@
+# `make test-sanitized [ONLY=AREA]`: the tests under AddressSanitizer and UndefinedBehaviorSanitizer.
+SANITIZED_CFLAGS := -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all
+
+.PHONY: test-sanitized
+test-sanitized:
+	@$(MAKE) $(PARALLEL) BUILD=$(BUILD)/sanitized CFLAGS="$(SANITIZED_CFLAGS)" test-programs
+	@VC4CC_BUILD=$(BUILD)/sanitized VC4CC_SANITIZED="$$($(CC) -print-file-name=libasan.so)" \
+	    test/run $(addprefix test/,$(CHOSEN_AREAS))

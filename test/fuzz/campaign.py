@@ -1,0 +1,71 @@
+"""usage: campaign.py FOLDER LIMIT TARGET...   Seeds each target's corpus, which is kept in FOLDER, and fuzzes it."""
+
+import io
+import re
+import sys
+from pathlib import Path
+
+import numpy as np
+
+sys.path.append(str(Path(__file__).resolve().parent.parent))
+from common import ROOT, SCRATCH, VC4CC, run  # noqa: E402
+
+EXAMPLE = ROOT / "examples" / "blur"
+SMALL_KERNELS = [
+    "kernel void a(global int *x, local float *y, int2 z) { *x = z.y; }",
+    'constant char t[] = "abc"; constant char *constant p[] = {t, t + 1};\n'
+    "kernel void b(global char *x) { *x = *p[*x]; }\n int f(int); kernel void c(global int *x) { *x = f(1); }",
+]
+
+
+def blob_seeds():
+    for source in SMALL_KERNELS:
+        run(VC4CC, "--keep-going", "-", "-o", SCRATCH / "seed.bin", input=source, check=True)
+        yield (SCRATCH / "seed.bin").read_bytes()
+
+
+def cache_entry_seeds():
+    run(VC4CC, "cache", "add", SCRATCH / "seeds", EXAMPLE / "blur.cl", "-I", EXAMPLE, "-DX=1", check=True)
+    return (path.read_bytes() for path in (SCRATCH / "seeds").rglob("*") if path.is_file())
+
+
+def cases_seeds():
+    yield (EXAMPLE / "cases.json").read_bytes()
+    yield (b'{"source": "k.cl", "options": ["-DA"], "seed": 2, "oclgrind": false, "reference": "pocl", "cases": [{'
+           b'"global": "4x2", "args": {"a": "random:3:1:9", "b": "range:2x2:-1:2", "c": [1e300, "nan"], "d": null}}]}')
+
+
+def ir_seeds():
+    for name in ("saxpy", "reduce"):
+        result = run(VC4CC, ROOT / "bench" / "kernels" / f"{name}.cl", "--dump-after=all", "-o", "/dev/null", check=True)
+        functions = re.findall(r"^func .*?^}\n", result.stdout + result.stderr, re.MULTILINE | re.DOTALL)
+        yield from (text.encode() for text in functions[:12:3])
+
+
+def names_seeds():
+    return [b"_Z6vload4jPKU3AS1f", b"_Z5fractDv4_fPU3AS3S_", b"_Z10atomic_addPU3AS1Vii",
+            b"_Z17wait_group_eventsiP9ocl_event", b"_Z12vstore_half2Dv2_fmPDh"]
+
+
+def npy_seeds():
+    square = np.arange(6).reshape(2, 3)
+    for array in (square.astype("<f4"), square.astype(">i2").T, square.astype("c8"), np.zeros(2, "i4,f2"), np.half(1)):
+        file = io.BytesIO()
+        np.save(file, array)
+        yield file.getvalue()
+
+
+def fuzz(folder, limit, target):
+    corpus = folder / "corpus" / target
+    corpus.mkdir(parents=True, exist_ok=True)
+    for number, seed in enumerate(globals()[f"{target}_seeds"]()):
+        (corpus / f"seed{number}").write_bytes(seed)
+    result = run(folder / f"fuzz_{target}", limit, "-seed=1", "-timeout=20", "-max_len=8192",
+                 f"-artifact_prefix={folder}/{target}-", corpus, timeout=None)
+    lines = result.stderr.splitlines()
+    print(f"{target}:", "\n".join(lines[-60:]) if result.returncode else lines[-1], flush=True)
+    return result.returncode == 0
+
+
+if __name__ == "__main__":
+    sys.exit(not all([fuzz(Path(sys.argv[1]), sys.argv[2], target) for target in sys.argv[3:]]))
