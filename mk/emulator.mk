@@ -18,4 +18,11 @@ all: $(BUILD)/libvc4emu.so
 $(BUILD)/libvc4emu.so: $(EMULATOR_OBJECTS) src/emulator/exports.map
 	$(LINK) -shared $(EMULATOR_OBJECTS) -Wl,--version-script=src/emulator/exports.map -lm -o $@
 
+SIMULATE_OBJECTS := $(call objects,$(wildcard src/emulator/simulate/*.c)) $(EMULATOR_OBJECTS)
+
+all: $(BUILD)/libvc4simulate.so
+$(BUILD)/libvc4simulate.so: $(SIMULATE_OBJECTS) src/emulator/simulate/exports.map
+	$(LINK) -shared $(SIMULATE_OBJECTS) -Wl,--version-script=src/emulator/simulate/exports.map \
+	    -Wl,-soname,libbcm_host.so -ldl -lm -o $@
+
 $(call c_tests,emulator): $(EMULATOR_OWN_OBJECTS)
