@@ -23,6 +23,16 @@ IrValue ir_pure(IrBuilder *b, IrOp op, IrValue x, IrValue y, IrValue z)
     return simpler ? simpler : ir_emit(b, op, 0, (uint32_t)ir_op_info[op].srcs, src);
 }
 
+IrValue ir_entry_leaf(IrFunction *fn, IrOp op, uint32_t imm)
+{
+    IrBlock *entry = fn->blocks.items[0];
+    IR_EACH_INSTR (instr, entry)
+        if (instr->op == op && instr->imm == imm)
+            return instr;
+    IrBuilder b = ir_before(fn, entry->first);
+    return ir_leaf(&b, op, imm);
+}
+
 static IrInstr *with_access(IrInstr *instr, IrAccess access)
 {
     instr->access = access;

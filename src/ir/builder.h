@@ -33,6 +33,9 @@ static inline IrValue ir_leaf(IrBuilder *b, IrOp op, uint32_t imm)
     return ir_emit(b, op, imm, 0, NULL);
 }
 
+/* The entry block's, which is made if there is none. */
+IrValue ir_entry_leaf(IrFunction *fn, IrOp op, uint32_t imm);
+
 static inline IrValue ir_op1(IrBuilder *b, IrOp op, IrValue x)
 {
     return ir_pure(b, op, x, NULL, NULL);

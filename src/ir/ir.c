@@ -42,6 +42,7 @@ IrInstr *ir_copy_instr(IrFunction *fn, const IrInstr *instr)
     memcpy(copy->src, instr->src, instr->src_count * sizeof(IrValue));
     copy->imm = instr->imm;
     copy->bound = instr->bound;
+    copy->low_zeros = instr->low_zeros;
     copy->uniform = instr->uniform;
     copy->access = instr->access;
     copy->at = instr->at;

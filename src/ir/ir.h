@@ -57,8 +57,9 @@ struct IrInstr {
     IrType type;
     uint32_t id, imm;
     uint32_t src_count;
-    uint32_t bound; /* if not 0, a promise that the value is at most this, unsigned */
-    bool uniform;   /* the same in all lanes; valid after ir_find_shapes */
+    uint32_t bound;    /* if not 0, a promise that the value is at most this, unsigned */
+    uint8_t low_zeros; /* a promise that so many of its low bits are zero */
+    bool uniform;      /* the same in all lanes; valid after ir_find_shapes */
     IrValue *src;
     IrAccess access;
     IrLocation at;

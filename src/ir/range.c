@@ -83,8 +83,8 @@ static uint32_t low_zeros(IrValue value, int depth)
     value = ir_current(value);
     if (value->op == IR_CONST)
         return value->imm ? (uint32_t)__builtin_ctz(value->imm) : 32;
-    if (!depth--)
-        return 0;
+    if (value->low_zeros || !depth--)
+        return value->low_zeros;
     IrValue *src = value->src;
     switch (value->op) {
     case IR_ADD:
@@ -95,6 +95,10 @@ static uint32_t low_zeros(IrValue value, int depth)
     case IR_AND: return max_u32(low_zeros(src[0], depth), low_zeros(src[1], depth));
     case IR_IMUL:
     case IR_MUL24: return min_u32(32, low_zeros(src[0], depth) + low_zeros(src[1], depth));
+    case IR_SHR:
+        return src[1]->op == IR_CONST
+                   ? max_u32(low_zeros(src[0], depth), src[1]->imm & 31) - (src[1]->imm & 31)
+                   : 0;
     case IR_SHL:
         return min_u32(32, low_zeros(src[0], depth) + (src[1]->op == IR_CONST ? src[1]->imm & 31 : 0));
     default: return 0;

@@ -63,6 +63,22 @@ static IrValue and_with_constant(IrBuilder *b, IrValue x, uint32_t mask)
     return possible & ~mask ? NULL : x;
 }
 
+/* Takes a constant out of a shifted or masked sum where no carry can tell, so that neighbouring indices stay
+ * a constant apart. */
+static IrValue distribute(IrBuilder *b, IrOp op, IrValue sum, uint32_t k)
+{
+    if (!has_constant(sum, IR_ADD))
+        return NULL;
+    IrValue x = operand(sum, 0);
+    uint32_t addend = operand(sum, 1)->imm, zeros = ir_low_zeros(x);
+    uint32_t carrying = zeros < 32 ? addend >> zeros << zeros : 0;
+    if (op == IR_AND && (!k || carrying << __builtin_clz(k)))
+        return NULL;
+    if (op == IR_SHR && (carrying & ((1U << k) - 1) || ir_upper_bound(x) > UINT32_MAX - addend))
+        return NULL;
+    return ir_opi(b, IR_ADD, ir_opi(b, op, x, k), op == IR_AND ? addend & k : addend >> k);
+}
+
 static IrValue compare_with_constant(IrBuilder *b, IrOp op, IrValue x, uint32_t k)
 {
     if (x->op == IR_SELECT && operand(x, 1)->op == IR_CONST && operand(x, 2)->op == IR_CONST) {
@@ -92,8 +108,13 @@ static IrValue with_constant(IrBuilder *b, IrOp op, IrValue x, IrValue constant)
     case IR_SHL:
     case IR_SHR:
     case IR_ASR:
-    case IR_ROR: return k > 31 ? ir_opi(b, op, x, k & 31) : shift_by_constant(b, op, x, k);
-    case IR_AND: return and_with_constant(b, x, k);
+    case IR_ROR:
+    case IR_AND: {
+        if (op != IR_AND && k > 31)
+            return ir_opi(b, op, x, k & 31);
+        IrValue result = op == IR_AND ? and_with_constant(b, x, k) : shift_by_constant(b, op, x, k);
+        return result || (op != IR_AND && op != IR_SHR) ? result : distribute(b, op, x, k);
+    }
     case IR_OR: return !k ? x : k == UINT32_MAX ? constant : NULL;
     case IR_XOR: return !k ? x : k == UINT32_MAX ? ir_op1(b, IR_NOT, x) : NULL;
     case IR_IMUL:
@@ -103,8 +124,11 @@ static IrValue with_constant(IrBuilder *b, IrOp op, IrValue x, IrValue constant)
     case IR_MUL24: return !(k << 8) ? ir_const(b->fn, 0) : k == 1 && ir_fits_24_bits(x) ? x : NULL;
     case IR_UMULHI:
         return k < 2 ? ir_const(b->fn, 0) : is_power_of_two(k) ? ir_opi(b, IR_SHR, x, 32 - log) : NULL;
-    case IR_UDIV: return is_power_of_two(k) ? ir_opi(b, IR_SHR, x, log) : NULL;
-    case IR_UREM: return is_power_of_two(k) ? ir_opi(b, IR_AND, x, k - 1) : NULL;
+    case IR_UDIV:
+        return ir_upper_bound(x) < k ? ir_const(b->fn, 0)
+               : is_power_of_two(k)  ? ir_opi(b, IR_SHR, x, log)
+                                     : NULL;
+    case IR_UREM: return ir_upper_bound(x) < k ? x : is_power_of_two(k) ? ir_opi(b, IR_AND, x, k - 1) : NULL;
     case IR_CARRY: return k ? NULL : ir_truth(b->fn, false);
     case IR_EQ:
     case IR_ULT:

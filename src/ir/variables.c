@@ -96,8 +96,10 @@ void ir_promote_variables(IrFunction *fn)
     VEC_EACH (each, reads) {
         IrInstr *read = *each;
         IrValue value = value_at(&p, read->block, AT_START, read->imm, read->type);
-        if (read->bound && value->block == read->block)
+        if (read->bound && value->block == read->block) {
             value->bound = read->bound;
+            value->low_zeros = read->low_zeros;
+        }
         ir_replace(read, value);
     }
     while (p.work.count) {

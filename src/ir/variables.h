@@ -5,7 +5,7 @@
 #include "ir/builder.h"
 
 /* The pass chooses each variable's number. One that has not been set is undefined. A `bound` given to a
- * get at the start of a join passes to its phi. */
+ * get at the start of a join passes to its phi, and its `low_zeros` with it. */
 static inline IrValue ir_get(IrBuilder *b, uint32_t variable, IrType type)
 {
     IrValue value = ir_leaf(b, IR_GET, variable);

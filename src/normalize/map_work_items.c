@@ -115,6 +115,7 @@ static void ids_from_item_cursor(IrBuilder *b, Mapping *m, IrValue *cursor)
     if (rules->mapping == MAP_ROWS) {
         uint32_t stacked = rules->stack_dimension;
         open = rules->lane_dimension;
+        cursor[open]->low_zeros = 4;
         cursor[open] = ir_op2(b, IR_ADD, cursor[open], m->lane);
         cursor[stacked] =
             ir_op2(b, IR_ADD, cursor[stacked], ir_opi(b, IR_SHL, m->vector, stacked == open ? 4 : 0));

@@ -137,6 +137,7 @@ static void move_instructions(Masking *m, IrBlock *block, IrValue mask, bool gua
     IR_EACH_PHI (phi, block) {
         phi->replacement = ir_get(&m->b, variable(phi->id, AS_PHI), phi->type);
         phi->replacement->bound = phi->bound;
+        phi->replacement->low_zeros = phi->low_zeros;
         ir_set(&m->b, variable(phi->id, AS_PHI), ir_undef(m->b.fn, phi->type));
     }
     IR_EACH_INSTR (instr, block) {

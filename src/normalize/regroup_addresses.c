@@ -7,6 +7,7 @@
 #include "ir/optimize.h"
 #include "ir/polynomial.h"
 #include "ir/shape.h"
+#include "ir/simplify.h"
 #include "normalize/passes.h"
 
 enum {
@@ -134,11 +135,47 @@ static IrValue build(Regrouping *r, IrBuilder *b, const Poly *poly)
     return wanted.value;
 }
 
+/* The value in one lane, if it depends on nothing else. */
+static bool value_in_lane(IrValue value, uint32_t lane, int depth, uint32_t *result)
+{
+    uint32_t x, y;
+    *result = value->op == IR_LANE ? lane : value->imm;
+    if (value->op == IR_LANE || value->op == IR_CONST)
+        return true;
+    return depth && ir_is(value, IR_PURE) && value->src_count == 2 &&
+           value_in_lane(value->src[0], lane, depth - 1, &x) &&
+           value_in_lane(value->src[1], lane, depth - 1, &y) && ir_fold(value->op, x, y, result);
+}
+
+/* A tile indexed by [lane / 8][lane % 8] is contiguous after all. */
+static void rejoin_lane(IrBuilder *b, Poly *address)
+{
+    enum { LOOK_DEPTH = 3 };
+    Poly parts = {0};
+    uint32_t sum[IR_LANES] = {0}, part;
+    for (const PolyTerm *term = address->terms; term < address->terms + address->count; term++) {
+        if (!term->atoms[0] || term->atoms[1] || !value_in_lane(term->atoms[0], 0, LOOK_DEPTH, &part))
+            continue;
+        poly_add_term(&parts, *term);
+        for (uint32_t lane = 0; lane < IR_LANES; lane++)
+            if (value_in_lane(term->atoms[0], lane, LOOK_DEPTH, &part))
+                sum[lane] += term->coefficient * part;
+    }
+    for (uint32_t lane = 0; lane < IR_LANES; lane++)
+        if (parts.count < 2 || sum[lane] != lane * sum[1])
+            return;
+    poly_add(address, &parts, UINT32_MAX);
+    poly_add_term(address, (PolyTerm){sum[1], {ir_entry_leaf(b->fn, IR_LANE, 0)}});
+}
+
 static IrValue regroup(IrBuilder *b, IrInstr *instr, void *context)
 {
     Regrouping *r = context;
-    if (ir_is(instr, IR_MEMORY))
-        instr->src[0] = build(r, b, poly_of(&r->polys, instr->src[0]));
+    if (ir_is(instr, IR_MEMORY)) {
+        Poly address = *poly_of(&r->polys, instr->src[0]);
+        rejoin_lane(b, &address);
+        instr->src[0] = build(r, b, &address);
+    }
     return NULL;
 }
 
