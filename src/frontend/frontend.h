@@ -10,9 +10,9 @@
 
 enum {
     FRONTEND_MAX_INPUT_BYTES = 16 * 1024 * 1024,
-    FRONTEND_MAX_NESTING = 256,         /* of brackets in source, and of calls */
-    FRONTEND_MAX_KERNELS = 4096,        /* in one program */
-    FRONTEND_MAX_INSTRUCTIONS = 500000, /* LLVM's, in one kernel after inlining */
+    FRONTEND_MAX_NESTING = 256,          /* of brackets in source, and of calls */
+    FRONTEND_MAX_KERNELS = 4096,         /* in one program */
+    FRONTEND_MAX_INSTRUCTIONS = 1000000, /* LLVM's, in one kernel after inlining */
 };
 
 /* The strings must outlive the program. */
@@ -22,6 +22,7 @@ typedef struct {
     const char *const *clang_arguments; /* -D, -U, -I, -cl-*, -W*, -w, one word each, as the user gave them */
     uint32_t clang_argument_count;
     bool unoptimized;       /* -O0 or -cl-opt-disable: no unrolling, code motion or twin */
+    bool validate;          /* run LLVM's verifier on each result */
     bool keep_going;        /* a kernel's failure is a warning instead of an error */
     const char *save_temps; /* if set, stages are written to PREFIX.input.ll, PREFIX.KERNEL.ll and so on */
     /* If set, told how long each stage took. Called from whichever thread did the work. */

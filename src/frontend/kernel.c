@@ -1,5 +1,6 @@
 /* One kernel's way from the linked program to our IR. docs/inputs.md walks through it. */
 #include "frontend/import/import.h"
+#include "frontend/passes/flow.h"
 #include "frontend/passes/passes.h"
 #include "frontend/program.h"
 
@@ -96,38 +97,51 @@ static bool expand_arithmetic(const FrontendKernel *kernel, Pipeline *p, bool *c
     return inline_calls(p);
 }
 
+static void tidy(Pipeline *p)
+{
+    run_passes(p->module, is_huge(p) ? PASSES_SCALARIZE_QUICKLY : PASSES_SCALARIZE);
+}
+
 static bool simplify(const FrontendKernel *kernel, Pipeline *p)
 {
     copy_struct_arguments(p, true);
     if (!check_calls(p) || !inline_calls(p))
         return false;
-    run_passes(p->module, PASSES_SCALARIZE);
+    tidy(p);
     merge_copied_barriers(p);
     if (!kernel->program->options.unoptimized)
         unroll_loops(p);
     if (!check_size(p, count_instructions(p->function)))
         return false;
-    if (lower_memory_intrinsics(p))
-        run_passes(p->module, PASSES_SCALARIZE);
 
-    bool changed;
-    if (!expand_arithmetic(kernel, p, &changed))
+    bool copied = lower_memory_intrinsics(p), expanded;
+    if (!expand_arithmetic(kernel, p, &expanded))
         return false;
-    if (changed)
-        run_passes(p->module, PASSES_SCALARIZE);
+    if (copied || expanded)
+        tidy(p);
     return true;
+}
+
+static void make_reducible(Pipeline *p)
+{
+    Flow flow = flow_of(p->arena, p->function);
+    flow_find_loops(&flow);
+    if (flow.irreducible)
+        run_passes(p->module, "function(fix-irreducible)");
 }
 
 /* LLVM's passes may bring back what was lowered, so this runs none that could. */
 static bool finish(const FrontendKernel *kernel, Pipeline *p)
 {
     lower_memory_intrinsics(p);
-    bool changed;
-    if (!expand_arithmetic(kernel, p, &changed))
+    bool expanded;
+    if (!expand_arithmetic(kernel, p, &expanded))
         return false;
     run_passes(p->module, PASSES_FINISH);
+    make_reducible(p);
     copy_struct_arguments(p, false);
-    assert(!LLVMVerifyModule(p->module, LLVMPrintMessageAction, NULL));
+    if (kernel->program->options.validate)
+        LLVMVerifyModule(p->module, LLVMAbortProcessAction, NULL);
     return check_kernel(p);
 }
 
@@ -149,10 +163,11 @@ static bool optimize(FrontendKernel *kernel, Pipeline *p)
         return false;
     end_stage(program, "llvm-inline-unroll", &since);
 
-    if (!program->options.unoptimized)
+    LLVMModuleRef twin = NULL;
+    if (!program->options.unoptimized && !is_huge(p)) {
         move_memory_accesses(p, FRONTEND_GENERAL, PASSES_OPTIMIZE);
-    LLVMModuleRef twin =
-        !program->options.unoptimized && may_load_after_other_store(p) ? LLVMCloneModule(p->module) : NULL;
+        twin = may_load_after_other_store(p) ? LLVMCloneModule(p->module) : NULL;
+    }
     if (!finish(kernel, p))
         return false;
     mark_written_arguments(p);

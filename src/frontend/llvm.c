@@ -218,6 +218,13 @@ LLVMValueRef add_variable(LLVMValueRef function, LLVMTypeRef type)
     return variable;
 }
 
+LLVMValueRef add_phi(LLVMBuilderRef builder, LLVMBasicBlockRef block, LLVMTypeRef type)
+{
+    LLVMPositionBuilder(builder, block, LLVMGetFirstInstruction(block));
+    LLVMSetCurrentDebugLocation2(builder, NULL);
+    return LLVMBuildPhi(builder, type, "");
+}
+
 LLVMBasicBlockRef append_block(LLVMValueRef function)
 {
     return LLVMAppendBasicBlockInContext(context_of(function), function, "");

@@ -79,6 +79,7 @@ LLVMValueRef build_named_call(LLVMBuilderRef builder, const char *name, LLVMType
                               LLVMValueRef *arguments, unsigned count);
 LLVMValueRef build_byte_offset(LLVMBuilderRef builder, LLVMValueRef pointer, LLVMValueRef offset);
 LLVMValueRef add_variable(LLVMValueRef function, LLVMTypeRef type); /* an alloca in the entry block */
+LLVMValueRef add_phi(LLVMBuilderRef builder, LLVMBasicBlockRef block, LLVMTypeRef type);
 LLVMBasicBlockRef append_block(LLVMValueRef function);
 
 /* What is built next goes before `instr` and has its source line. */

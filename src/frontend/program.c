@@ -147,7 +147,7 @@ static bool link_program(FrontendProgram *program, LLVMModuleRef module, LLVMMod
     }
     lower_printf(module);
     neutralize(module, program->relaxed_math);
-    run_passes(module, "function(sroa,simplifycfg)");
+    promote_variables(module);
     collect_files(program, module);
     declare_arithmetic_helpers(module, library, program->relaxed_math);
     if (!link_needed(module, library))

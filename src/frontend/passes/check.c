@@ -1,11 +1,11 @@
 /* What a kernel may not do, found where the message can still name the user's line and functions. */
 #include "frontend/passes/passes.h"
 
-#include "frontend/value_map.h"
+#include "frontend/passes/flow.h"
 
 #include <string.h>
 
-enum { IN_PROGRESS = UINT32_MAX };
+enum { IN_PROGRESS = INT32_MAX, HUGE_INSTRUCTIONS = 25000, HUGE_LOOPS_BY_BLOCKS = 400000 };
 
 bool refuse(Pipeline *p, LLVMValueRef instr, const char *format, ...)
 {
@@ -25,6 +25,20 @@ bool check_size(Pipeline *p, double instructions)
            refuse(p, NULL,
                   "it is too large: %.0f instructions after inlining and unrolling, and the limit is %d",
                   instructions, FRONTEND_MAX_INSTRUCTIONS);
+}
+
+bool has_too_many_loops(const Pipeline *p)
+{
+    Arena arena = {0};
+    Flow flow = flow_of(&arena, p->function);
+    flow_find_loops(&flow);
+    arena_free(&arena);
+    return (uint64_t)flow.loop_count * flow.blocks.count > HUGE_LOOPS_BY_BLOCKS;
+}
+
+bool is_huge(const Pipeline *p)
+{
+    return count_instructions(p->function) > HUGE_INSTRUCTIONS || has_too_many_loops(p);
 }
 
 static const char *readable_name(Pipeline *p, LLVMValueRef function)

@@ -101,11 +101,16 @@ static bool dominates(const FlowBlock *a, const FlowBlock *b)
 /* Walks back from the latches. Inner loops are already known, and count as their headers. */
 static void find_loop(Flow *flow, FlowBlock *header, FlowList *work)
 {
-    VEC_EACH (pred, header->preds)
+    VEC_EACH (pred, header->preds) {
         if (dominates(header, *pred))
             VEC_PUSH(flow->arena, *work, *pred);
-    if (work->count)
+        else if ((*pred)->index > header->index)
+            flow->irreducible = true;
+    }
+    if (work->count) {
         header->header = header;
+        flow->loop_count++;
+    }
     while (work->count) {
         FlowBlock *block = work->items[--work->count];
         if (block->header) {

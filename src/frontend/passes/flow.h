@@ -22,6 +22,9 @@ typedef struct {
     Arena *arena;
     FlowList blocks; /* those that can be reached, by index */
     ValueMap indices;
+    /* From flow_find_loops: */
+    uint32_t loop_count;
+    bool irreducible;
 } Flow;
 
 Flow flow_of(Arena *arena, LLVMValueRef function);

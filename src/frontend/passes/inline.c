@@ -10,8 +10,8 @@
 #include <llvm-c/Comdat.h>
 
 enum {
-    UNSHARED_BUDGET = 12000, /* instructions */
-    SHARED_CALL_COST = 12,
+    UNSHARED_BUDGET = 12000,           /* instructions */
+    SHARED_CALL_COST = 48,             /* the jumps, the switch, and the moves of all that is live */
     PRIVATE_BYTES_PER_INSTRUCTION = 2, /* each copy of a function has its own arrays */
 };
 
@@ -61,14 +61,14 @@ static double copies_if_shared(double calls)
 }
 
 /* Returns the kernel's size once everything is inlined. */
-static double estimate(CallGraph *graph)
+static double estimate(CallGraph *graph, double shared_call_size)
 {
     Node *nodes = graph->nodes.items, *kernel = &nodes[graph->nodes.count - 1];
     VEC_EACH (node, graph->nodes) {
         node->calls = node == kernel;
         node->size = node->own_size;
         VEC_EACH (callee, node->callees)
-            node->size += nodes[*callee].shared ? SHARED_CALL_COST : nodes[*callee].size;
+            node->size += nodes[*callee].shared ? shared_call_size : nodes[*callee].size;
     }
     double total = kernel->size;
     for (uint32_t i = graph->nodes.count; i-- > 0;) {
@@ -81,10 +81,10 @@ static double estimate(CallGraph *graph)
 }
 
 /* Work-items could reach a shared barrier from different calls, so functions with one are always copied. */
-static double choose_shared(CallGraph *graph)
+static void choose_shared(CallGraph *graph)
 {
     double total;
-    while ((total = estimate(graph)) > UNSHARED_BUDGET) {
+    while ((total = estimate(graph, SHARED_CALL_COST)) > UNSHARED_BUDGET) {
         Node *best = NULL;
         double best_saving = total / 16;
         VEC_EACH (node, graph->nodes) {
@@ -99,7 +99,6 @@ static double choose_shared(CallGraph *graph)
             break;
         best->shared = true;
     }
-    return total;
 }
 
 /* The loops that hold a barrier, by their header's index. */
@@ -115,9 +114,12 @@ static bool *find_barrier_loops(const Flow *flow)
 }
 
 /* Sharing makes a loop of the code between the calls. Masked work-items go round it at their own pace, so no
- * barrier may be in it: a group ends at each barrier, and at the edges of a loop that has one. */
+ * barrier may be in it: a group ends at each barrier, and at the edges of a loop that has one. It also ends
+ * at the edges of the largest loops without, or the groups of two functions would chain into one deep nest.
+ */
 static void share_function(Pipeline *p, LLVMValueRef callee)
 {
+    run_passes(p->module, PASSES_PRUNE);
     Arena arena = {0};
     Flow flow = flow_of(&arena, p->function);
     flow_find_loops(&flow);
@@ -128,7 +130,7 @@ static void share_function(Pipeline *p, LLVMValueRef callee)
     bool open = false;
     VEC_EACH (block, flow.blocks) {
         const FlowBlock *loop = (*block)->header;
-        while (loop && !holds_barrier[loop->index])
+        while (loop && loop->outer && !holds_barrier[loop->outer->index])
             loop = loop->outer;
         open &= loop == last_loop;
         last_loop = loop;
@@ -174,7 +176,8 @@ bool inline_calls(Pipeline *p)
 {
     CallGraph graph = {.arena = p->arena, .numbers = {.arena = p->arena}};
     uint32_t kernel = add_node(&graph, p->function);
-    if (!check_size(p, choose_shared(&graph)))
+    choose_shared(&graph);
+    if (!check_size(p, estimate(&graph, 1)))
         return false;
 
     for (uint32_t i = 0; i < kernel; i++)

@@ -20,12 +20,14 @@
 /* Left out on purpose: the vectorizers, loop-idiom, unswitching and jump threading, which copy code, and
  * indvars, whose closed forms are wider than 32 bits. */
 #define PASSES_SCALARIZE "function(sroa,scalarizer,early-cse,simplifycfg," INSTCOMBINE ")"
+#define PASSES_SCALARIZE_QUICKLY "function(sroa,scalarizer,instsimplify,simplifycfg)"
 #define PASSES_ROTATE "function(simplifycfg,loop(loop-rotate),instsimplify,simplifycfg)"
 #define PASSES_UNROLL "function(loop(loop-unroll-full),early-cse,simplifycfg," INSTCOMBINE ",sroa)"
 #define MOVE_MEMORY "early-cse<memssa>,loop-mssa(licm),gvn<no-pre>,dse,adce," INSTCOMBINE ",simplifycfg"
 #define PASSES_OPTIMIZE "function(reassociate," MOVE_MEMORY ")"
 #define PASSES_REOPTIMIZE "function(" MOVE_MEMORY ")"
-#define PASSES_FINISH "function(scalarizer," LOWER_SWITCH ",fix-irreducible,dce),globaldce"
+#define PASSES_FINISH "function(scalarizer," LOWER_SWITCH ",dce),globaldce"
+#define PASSES_PRUNE "function(simplifycfg)"
 
 #define BARRIER "__vc4_barrier"
 
@@ -47,6 +49,7 @@ typedef struct {
 
 void configure_passes(void);
 void neutralize(LLVMModuleRef module, bool relaxed_math);
+void promote_variables(LLVMModuleRef module);
 void lower_printf(LLVMModuleRef module);
 void declare_arithmetic_helpers(LLVMModuleRef module, LLVMModuleRef library, bool relaxed_math);
 
@@ -63,6 +66,11 @@ bool inline_calls(Pipeline *p);
 bool lower_arithmetic(Pipeline *p);
 bool lower_memory_intrinsics(Pipeline *p);
 
+/* Some of LLVM's passes take quadratic time. Code beyond this point overflows every cache on the chip, and
+ * gains little from them. */
+bool is_huge(const Pipeline *p);
+bool has_too_many_loops(const Pipeline *p);
+
 void copy_struct_arguments(Pipeline *p, bool always);
 void merge_copied_barriers(Pipeline *p);
 void unroll_loops(Pipeline *p);
@@ -74,7 +82,7 @@ void mark_written_arguments(Pipeline *p);
 enum { MAX_SHARED_CALLS = 32 };
 
 /* The calls in each list, all to one function, become a single call that is reached by jumps and left by a
- * switch. Each list is left holding that call. */
-void share_calls(Pipeline *p, ValueList *groups, uint32_t group_count);
+ * switch. Every block must be reachable. */
+void share_calls(Pipeline *p, const ValueList *lists, uint32_t list_count);
 
 #endif

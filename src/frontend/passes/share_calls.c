@@ -1,222 +1,252 @@
 /* Turns several calls of one function into a single call, which each jumps to, and a switch that leads back.
  *
- * In the new graph a definition no longer dominates its uses beyond a call. Such values cross the shared
- * block in slots, which values that are never live at the same call have in common; so the shared block has
- * only as many phis as the busiest call has live values. All of it is built in memory, for mem2reg to tidy.
- */
+ * In the new graph a definition no longer dominates its uses beyond a call, so such values cross the shared
+ * block in its phis. Values that are never live at the same call use the same phi; there are only as many as
+ * the busiest call needs. The work is proportional to the live ranges, where mem2reg's would be quadratic. */
 #include "frontend/passes/flow.h"
 #include "frontend/passes/passes.h"
 
 typedef struct {
-    LLVMValueRef variable;
+    LLVMValueRef phi;
     uint32_t busy; /* a bit for each call of the group */
 } Slot;
 
 typedef struct {
-    ValueList calls;
-    LLVMBasicBlockRef after[MAX_SHARED_CALLS];
+    ValueList calls; /* once the shared call is built, what stands for each one's result */
+    LLVMValueRef shared_call;
     LLVMValueRef jumps[MAX_SHARED_CALLS];
+    LLVMBasicBlockRef before[MAX_SHARED_CALLS], after[MAX_SHARED_CALLS];
     VEC(Slot) slots;
-    uint32_t live; /* the calls across which the value in hand is live */
+    /* For the value in hand: */
+    uint32_t crossed;
+    LLVMValueRef carrier;
 } Group;
 
 typedef struct {
-    Group *group; /* if the block starts with a shared call */
+    Group *group; /* if the block follows a shared call */
     uint32_t call;
-    LLVMValueRef live_value; /* the last that was found live on entry */
+    LLVMValueRef live;     /* the last value that was found live on entry */
+    LLVMValueRef on_entry; /* what holds it there */
 } BlockFacts;
 
 typedef struct {
+    LLVMValueRef user;
+    unsigned operand;
+    const FlowBlock *block; /* where it is read: for a phi, the block that it comes from */
+} Read;
+
+typedef struct {
     Arena arena;
-    Pipeline *p;
+    LLVMBuilderRef builder;
     Flow flow;
     BlockFacts *facts;
-    FlowList work;
-    VEC(Group *) crossed;
+    /* For the value in hand: */
+    LLVMValueRef value;
+    const FlowBlock *home;
+    VEC(Read) reads;
+    FlowList live, merges;
 } Sharing;
 
-/* Where an operand is read: for a phi, at the end of the block that it comes from. */
-static LLVMValueRef reader_of(LLVMValueRef user, unsigned operand)
+/* Operand n is for call n. */
+static LLVMValueRef add_shared_phi(const Sharing *s, Group *group, LLVMBasicBlockRef shared, LLVMTypeRef type)
 {
-    return LLVMIsAPHINode(user) ? LLVMGetBasicBlockTerminator(LLVMGetIncomingBlock(user, operand)) : user;
+    LLVMValueRef phi = add_phi(s->builder, shared, type), nothing = LLVMGetUndef(type);
+    for (uint32_t n = 0; n < group->calls.count; n++)
+        LLVMAddIncoming(phi, &nothing, &group->before[n], 1);
+    return phi;
 }
 
-static unsigned operand_index(LLVMUseRef use)
+static void find_reads(Sharing *s)
 {
-    LLVMValueRef user = LLVMGetUser(use);
-    unsigned index = 0;
-    while (LLVMGetOperandUse(user, index) != use)
-        index++;
-    return index;
+    s->reads.count = 0;
+    EACH_USE (use, s->value) {
+        Read read = {.user = LLVMGetUser(use)};
+        while (LLVMGetOperandUse(read.user, read.operand) != use)
+            read.operand++;
+        read.block =
+            flow_block(&s->flow, LLVMIsAPHINode(read.user) ? LLVMGetIncomingBlock(read.user, read.operand)
+                                                           : LLVMGetInstructionParent(read.user));
+        if (read.block != s->home)
+            VEC_PUSH(&s->arena, s->reads, read);
+    }
 }
 
-static void find_crossed_calls(Sharing *s, LLVMValueRef value)
+static void mark_live(Sharing *s, const FlowBlock *block)
 {
-    const FlowBlock *home = flow_block_of(&s->flow, value);
-    EACH_USE (use, value)
-        VEC_PUSH(&s->arena, s->work,
-                 flow_block_of(&s->flow, reader_of(LLVMGetUser(use), operand_index(use))));
-    while (s->work.count) {
-        const FlowBlock *block = s->work.items[--s->work.count];
-        if (!block || block == home || s->facts[block->index].live_value == value)
-            continue;
-        BlockFacts *facts = &s->facts[block->index];
-        facts->live_value = value;
+    if (block && block != s->home && s->facts[block->index].live != s->value) {
+        s->facts[block->index].live = s->value;
+        VEC_PUSH(&s->arena, s->live, s->flow.blocks.items[block->index]);
+    }
+}
+
+/* Returns whether the value is live across any of the calls. */
+static bool find_live_blocks(Sharing *s)
+{
+    bool crosses = false;
+    s->live.count = 0;
+    VEC_EACH (read, s->reads)
+        mark_live(s, read->block);
+    for (uint32_t i = 0; i < s->live.count; i++) {
+        const FlowBlock *block = s->live.items[i];
+        const BlockFacts *facts = &s->facts[block->index];
         if (facts->group) {
-            if (!facts->group->live)
-                VEC_PUSH(&s->arena, s->crossed, facts->group);
-            facts->group->live |= 1U << facts->call;
+            facts->group->crossed |= 1U << facts->call;
+            crosses = true;
         }
         VEC_EACH (pred, block->preds)
-            VEC_PUSH(&s->arena, s->work, *pred);
+            mark_live(s, *pred);
     }
+    return crosses;
 }
 
-static LLVMValueRef load_before(const Sharing *s, LLVMValueRef instr, LLVMValueRef variable)
+static LLVMValueRef claim_slot(Sharing *s, Group *group)
 {
-    position_before(s->p->builder, instr);
-    return LLVMBuildLoad2(s->p->builder, LLVMGetAllocatedType(variable), variable, "");
-}
-
-static LLVMValueRef move_to_memory(Sharing *s, LLVMValueRef value)
-{
-    LLVMValueRef variable = add_variable(s->p->function, LLVMTypeOf(value));
-    for (LLVMUseRef use; (use = LLVMGetFirstUse(value));) {
-        LLVMValueRef user = LLVMGetUser(use), reader = reader_of(user, operand_index(use));
-        LLVMValueRef loaded = load_before(s, reader, variable);
-        /* A phi that names a block twice must have one value for it. */
-        for (unsigned i = 0; i < operand_count(user); i++)
-            if (LLVMGetOperand(user, i) == value && reader_of(user, i) == reader)
-                LLVMSetOperand(user, i, loaded);
-    }
-    LLVMValueRef next = LLVMGetNextInstruction(value);
-    while (LLVMIsAPHINode(next))
-        next = LLVMGetNextInstruction(next);
-    position_before(s->p->builder, next);
-    LLVMBuildStore(s->p->builder, value, variable);
-    return variable;
-}
-
-static LLVMValueRef claim_slot(Sharing *s, Group *group, LLVMTypeRef type)
-{
+    LLVMTypeRef type = LLVMTypeOf(s->value);
     VEC_EACH (slot, group->slots) {
-        if (!(slot->busy & group->live) && LLVMGetAllocatedType(slot->variable) == type) {
-            slot->busy |= group->live;
-            return slot->variable;
+        if (!(slot->busy & group->crossed) && LLVMTypeOf(slot->phi) == type) {
+            slot->busy |= group->crossed;
+            return slot->phi;
         }
     }
-    Slot slot = {add_variable(s->p->function, type), group->live};
+    Slot slot = {add_shared_phi(s, group, LLVMGetInstructionParent(group->shared_call), type),
+                 group->crossed};
     VEC_PUSH(&s->arena, group->slots, slot);
-    return slot.variable;
+    return slot.phi;
+}
+
+static LLVMValueRef on_exit_from(const Sharing *s, const FlowBlock *block)
+{
+    return block == s->home ? s->value : s->facts[block->index].on_entry;
+}
+
+/* The blocks before this one are done. */
+static LLVMValueRef on_entry_to(Sharing *s, FlowBlock *block)
+{
+    const BlockFacts *facts = &s->facts[block->index];
+    LLVMValueRef first = on_exit_from(s, block->preds.items[0]);
+    if (facts->group) {
+        if (facts->group->crossed)
+            facts->group->carrier = claim_slot(s, facts->group);
+        facts->group->crossed = 0;
+        LLVMSetOperand(facts->group->carrier, facts->call, first);
+        return facts->group->carrier;
+    }
+    VEC_EACH (pred, block->preds) {
+        if ((*pred)->index >= block->index || on_exit_from(s, *pred) != first) {
+            VEC_PUSH(&s->arena, s->merges, block);
+            return add_phi(s->builder, block->block, LLVMTypeOf(s->value));
+        }
+    }
+    return first;
+}
+
+static int by_index(const void *a, const void *b)
+{
+    return (int)(*(FlowBlock *const *)a)->index - (int)(*(FlowBlock *const *)b)->index;
 }
 
 static void carry_across(Sharing *s, LLVMValueRef value)
 {
-    find_crossed_calls(s, value);
-    if (!s->crossed.count)
+    s->value = value;
+    s->home = flow_block_of(&s->flow, value);
+    find_reads(s);
+    if (!find_live_blocks(s))
         return;
-    LLVMValueRef variable = move_to_memory(s, value);
-    while (s->crossed.count) {
-        Group *group = s->crossed.items[--s->crossed.count];
-        LLVMValueRef slot = claim_slot(s, group, LLVMTypeOf(value));
-        for (; group->live; group->live &= group->live - 1) {
-            int call = __builtin_ctz(group->live);
-            LLVMBuildStore(s->p->builder, load_before(s, group->jumps[call], variable), slot);
-            LLVMBuildStore(s->p->builder, load_before(s, LLVMGetFirstInstruction(group->after[call]), slot),
-                           variable);
+
+    s->merges.count = 0;
+    qsort(s->live.items, s->live.count, sizeof(FlowBlock *), by_index);
+    VEC_EACH (block, s->live)
+        s->facts[(*block)->index].on_entry = on_entry_to(s, *block);
+    VEC_EACH (block, s->merges) {
+        VEC_EACH (pred, (*block)->preds) {
+            LLVMValueRef incoming = on_exit_from(s, *pred);
+            LLVMAddIncoming(s->facts[(*block)->index].on_entry, &incoming, &(*pred)->block, 1);
         }
     }
+    VEC_EACH (read, s->reads)
+        LLVMSetOperand(read->user, read->operand, on_exit_from(s, read->block));
 }
 
-/* Builds the shared block, and leaves each call's result as a load from where that block puts it. The jumps
- * still go straight on, so that liveness can be found in the graph as it was. */
-static LLVMValueRef build_shared_call(Sharing *s, Group *group)
+/* The jumps still go straight on, so that liveness can be found in the graph as it was. Until then a freeze
+ * gives each call's result an identity of its own. */
+static void build_shared_call(Sharing *s, Group *group)
 {
-    LLVMBuilderRef builder = s->p->builder;
-    LLVMValueRef function = s->p->function, first = group->calls.items[0], callee = callee_of(first);
+    LLVMValueRef first = group->calls.items[0];
     unsigned count = LLVMGetNumArgOperands(first);
-    LLVMValueRef *arguments = ARENA_NEW(&s->arena, LLVMValueRef, count + 1);
-    LLVMBasicBlockRef shared = LLVMInsertBasicBlockInContext(context_of(function), group->after[0], "");
-    LLVMMetadataRef location = LLVMInstructionGetDebugLoc(first);
-
-    /* The last is the number of the call. */
-    for (unsigned i = 0; i <= count; i++) {
-        LLVMValueRef variable =
-            add_variable(function, LLVMTypeOf(i < count ? LLVMGetOperand(first, i) : const_i32(first, 0)));
-        for (uint32_t n = 0; n < group->calls.count; n++) {
-            position_before(builder, group->jumps[n]);
-            LLVMBuildStore(builder,
-                           i < count ? LLVMGetOperand(group->calls.items[n], i) : const_i32(first, n),
-                           variable);
-        }
-        LLVMPositionBuilderAtEnd(builder, shared);
-        arguments[i] = LLVMBuildLoad2(builder, LLVMGetAllocatedType(variable), variable, "");
-    }
-    LLVMSetCurrentDebugLocation2(builder, location);
-    LLVMValueRef call = build_call(builder, callee, arguments, count), result = NULL;
-    if (LLVMGetTypeKind(LLVMTypeOf(call)) != LLVMVoidTypeKind) {
-        result = add_variable(function, LLVMTypeOf(call));
-        LLVMBuildStore(builder, call, result);
-    }
-    LLVMValueRef back = LLVMBuildSwitch(builder, arguments[count], group->after[0], group->calls.count);
+    LLVMValueRef *phis = ARENA_NEW(&s->arena, LLVMValueRef, count + 1); /* the last is the call's number */
     for (uint32_t n = 0; n < group->calls.count; n++) {
-        LLVMValueRef old = group->calls.items[n];
-        if (n > 0)
-            LLVMAddCase(back, const_i32(call, n), group->after[n]);
-        if (result)
-            LLVMReplaceAllUsesWith(old, load_before(s, old, result));
-        LLVMInstructionEraseFromParent(old);
+        group->before[n] = LLVMGetInstructionParent(group->jumps[n]);
+        group->after[n] = LLVMGetInstructionParent(group->calls.items[n]);
     }
-    return call;
+    LLVMBasicBlockRef shared = LLVMInsertBasicBlockInContext(context_of(first), group->after[0], "");
+    for (unsigned i = 0; i <= count; i++) {
+        phis[i] = add_shared_phi(s, group, shared,
+                                 LLVMTypeOf(i < count ? LLVMGetOperand(first, i) : const_i32(first, 0)));
+        for (uint32_t n = 0; n < group->calls.count; n++)
+            LLVMSetOperand(phis[i], n,
+                           i < count ? LLVMGetOperand(group->calls.items[n], i) : const_i32(first, n));
+    }
+
+    position_before(s->builder, first);
+    LLVMPositionBuilderAtEnd(s->builder, shared);
+    group->shared_call = build_call(s->builder, callee_of(first), phis, count);
+    LLVMValueRef back = LLVMBuildSwitch(s->builder, phis[count], group->after[0], group->calls.count);
+    for (uint32_t n = 0; n < group->calls.count; n++) {
+        LLVMValueRef call = group->calls.items[n];
+        if (n > 0)
+            LLVMAddCase(back, const_i32(back, n), group->after[n]);
+        position_before(s->builder, call);
+        group->calls.items[n] =
+            LLVMGetFirstUse(call) ? LLVMBuildFreeze(s->builder, group->shared_call, "") : NULL;
+        if (group->calls.items[n])
+            LLVMReplaceAllUsesWith(call, group->calls.items[n]);
+        LLVMInstructionEraseFromParent(call);
+    }
 }
 
-static void carry_live_values(Sharing *s, Group *groups, uint32_t count)
+static void carry_live_values(Sharing *s, LLVMValueRef function, Group *groups, uint32_t count)
 {
-    s->flow = flow_of(&s->arena, s->p->function);
+    s->flow = flow_of(&s->arena, function);
     s->facts = ARENA_NEW(&s->arena, BlockFacts, s->flow.blocks.count);
     for (Group *group = groups; group < groups + count; group++)
         for (uint32_t n = 0; n < group->calls.count; n++)
             s->facts[flow_block(&s->flow, group->after[n])->index] = (BlockFacts){.group = group, .call = n};
 
+    /* The entry block dominates everything still. */
     ValueList values = {0};
-    VEC_EACH (block, s->flow.blocks)
-        EACH_IN_BLOCK (instr, (*block)->block)
-            if (LLVMGetFirstUse(instr) && !(LLVMIsAAllocaInst(instr) && (*block)->index == 0))
-                VEC_PUSH(&s->arena, values, instr);
+    for (uint32_t i = 1; i < s->flow.blocks.count; i++)
+        EACH_IN_BLOCK (instr, s->flow.blocks.items[i]->block)
+            VEC_PUSH(&s->arena, values, instr);
     VEC_EACH (value, values)
         carry_across(s, *value);
 }
 
-void share_calls(Pipeline *p, ValueList *lists, uint32_t list_count)
+void share_calls(Pipeline *p, const ValueList *lists, uint32_t list_count)
 {
-    Sharing s = {.p = p};
-    Group *groups = ARENA_NEW(&s.arena, Group, list_count + 1);
-    for (uint32_t i = 0; i < list_count; i++) {
-        if (lists[i].count < 2)
-            continue;
-        Group *group = &groups[i];
-        group->calls = lists[i];
+    Sharing s = {.builder = p->builder};
+    Group *groups = ARENA_NEW(&s.arena, Group, list_count + 1), *end = groups;
+    for (uint32_t i = 0; i < list_count; i++)
+        if (lists[i].count > 1)
+            (end++)->calls = lists[i];
+
+    for (Group *group = groups; group < end; group++) {
         for (uint32_t n = 0; n < group->calls.count; n++) {
             LLVMValueRef call = group->calls.items[n];
-            position_before(p->builder, call);
-            LLVMPositionBuilderAtEnd(p->builder, split_before(call));
-            group->jumps[n] = LLVMBuildBr(p->builder, LLVMGetInstructionParent(call));
+            position_before(s.builder, call);
+            LLVMPositionBuilderAtEnd(s.builder, split_before(call));
+            group->jumps[n] = LLVMBuildBr(s.builder, LLVMGetInstructionParent(call));
         }
     }
-    /* Only now, since a later split moves a call to another block. */
-    for (Group *group = groups; group < groups + list_count; group++)
-        for (uint32_t n = 0; n < group->calls.count; n++)
-            group->after[n] = LLVMGetInstructionParent(group->calls.items[n]);
-    for (uint32_t i = 0; i < list_count; i++)
-        if (groups[i].calls.count)
-            lists[i].items[0] = build_shared_call(&s, &groups[i]);
+    for (Group *group = groups; group < end; group++)
+        build_shared_call(&s, group);
+    carry_live_values(&s, p->function, groups, (uint32_t)(end - groups));
 
-    carry_live_values(&s, groups, list_count);
-    for (uint32_t i = 0; i < list_count; i++) {
-        for (uint32_t n = 0; n < groups[i].calls.count; n++)
-            LLVMSetSuccessor(groups[i].jumps[n], 0, LLVMGetInstructionParent(lists[i].items[0]));
-        lists[i].count = 1;
+    for (Group *group = groups; group < end; group++) {
+        for (uint32_t n = 0; n < group->calls.count; n++) {
+            LLVMSetSuccessor(group->jumps[n], 0, LLVMGetInstructionParent(group->shared_call));
+            if (group->calls.items[n])
+                replace_instruction(group->calls.items[n], group->shared_call);
+        }
     }
     arena_free(&s.arena);
-    run_passes(p->module, "function(mem2reg,instsimplify)");
 }

@@ -170,16 +170,10 @@ static bool request_for_arrays(Pipeline *p, const Flow *flow)
     return requested;
 }
 
-static uint32_t count_loops(const Flow *flow)
-{
-    uint32_t count = 0;
-    VEC_EACH (block, flow->blocks)
-        count += (*block)->header == *block;
-    return count;
-}
-
 void unroll_loops(Pipeline *p)
 {
+    if (has_too_many_loops(p))
+        return;
     limit_pragmas(p);
     run_passes(p->module, PASSES_ROTATE);
 
@@ -189,12 +183,14 @@ void unroll_loops(Pipeline *p)
         Arena arena = {0};
         Flow flow = flow_of(&arena, p->function);
         flow_find_loops(&flow);
-        uint32_t loops = count_loops(&flow);
+        uint32_t loops = flow.loop_count;
         bool requested = loops && request_for_arrays(p, &flow);
         arena_free(&arena);
         if (!loops || (loops == loops_before && !requested))
             break;
         loops_before = loops;
         run_passes(p->module, PASSES_UNROLL);
+        if (is_huge(p))
+            break;
     }
 }
