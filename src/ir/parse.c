@@ -192,6 +192,7 @@ static IrAccess parse_access(Parser *p)
     access.coherent = accept_token(p, ".coherent");
     access.unaligned = accept_token(p, ".unaligned");
     access.some_active = accept_token(p, ".some_active");
+    access.elements = accept_token(p, "*") ? (uint8_t)parse_number(p) : 0;
     if (accept_token(p, "{"))
         for (access.objects = 0; !accept_token(p, "}"); accept_token(p, ","))
             access.objects |= ir_object_bit(parse_number(p));

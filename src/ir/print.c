@@ -61,6 +61,8 @@ static void print_access(FILE *out, IrAccess access)
     fprintf(out, ".%u%s%s%s%s", access.bytes, access.is_volatile ? ".volatile" : "",
             access.coherent ? ".coherent" : "", access.unaligned ? ".unaligned" : "",
             access.some_active ? ".some_active" : "");
+    if (access.elements)
+        fprintf(out, "*%u", access.elements);
     if (access.objects == IR_ANY_OBJECT)
         return;
     fputc('{', out);

@@ -18,8 +18,8 @@
  *     }
  *
  * Truth values are `true`, `false`, `undef.bool`, `phi.bool` and `select.bool`. An access without braces may
- * touch any object, and its flags follow its size. An `imm` follows the operation's name and a dot, and a
- * promised `bound` follows the operands and `<=`.
+ * touch any object, and its flags and any `*elements` follow its size. An `imm` follows the operation's name
+ * and a dot, and a promised `bound` follows the operands and `<=`.
  */
 #ifndef VC4CC_IR_TEXT_H
 #define VC4CC_IR_TEXT_H

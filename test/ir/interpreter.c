@@ -47,26 +47,42 @@ static uint32_t *memory_word(Run *run, IrSpace space, uint32_t address, uint32_t
     return space == IR_LOCAL ? &run->machine->local[address / 4 % MACHINE_WORDS] : global_word(run, address);
 }
 
+static uint8_t *memory_byte(Run *run, const IrInstr *access, uint32_t offset, uint32_t lane)
+{
+    uint32_t address = word_of(run, access->src[0], lane);
+    if (access->access.unaligned)
+        address &= ~3U;
+    if (address % access->access.bytes)
+        run->fault = "an access is misaligned";
+    return (uint8_t *)memory_word(run, access->access.space, address + offset, lane) + (address + offset) % 4;
+}
+
+static uint32_t load(Run *run, const IrInstr *access, uint32_t element, uint32_t lane)
+{
+    if (!word_of(run, ir_mask_of(access), lane))
+        return 0xbad0 + lane;
+    uint32_t value = 0;
+    memcpy(&value, memory_byte(run, access, 4 * element, lane), access->access.bytes);
+    return value;
+}
+
 static uint32_t access_memory(Run *run, const IrInstr *instr, uint32_t lane)
 {
-    uint32_t address = word_of(run, instr->src[0], lane), bytes = instr->access.bytes;
-    if (!word_of(run, ir_mask_of(instr), lane))
-        return 0xbad0 + lane;
-    if (address % bytes && !instr->access.unaligned)
-        run->fault = "an access is misaligned";
-    uint32_t shift = bytes == 4 ? 0 : address % 4 * 8, mask = UINT32_MAX >> (32 - 8 * bytes) << shift;
-    uint32_t *word = memory_word(run, instr->access.space, address, lane), old = *word;
+    uint32_t old = load(run, instr, 0, lane);
+    if (instr->op == IR_LOAD || !word_of(run, ir_mask_of(instr), lane))
+        return old;
     if (instr->op == IR_ATOMIC) {
         IrFunction *fn = run->folder.fn;
         IrValue before = ir_const(fn, old), operand = ir_const(fn, word_of(run, instr->src[1], lane));
         IrValue expected = ir_const(fn, word_of(run, instr->src[2], lane));
-        *word = atomic_apply(&run->folder, instr->imm, before, operand, expected)->imm;
+        IrValue after = atomic_apply(&run->folder, instr->imm, before, operand, expected);
+        memcpy(memory_byte(run, instr, 0, lane), &after->imm, sizeof after->imm);
+        return old;
     }
-    for (uint32_t i = 1; instr->op == IR_STORE && i + 1 < instr->src_count; i++) {
-        word = memory_word(run, instr->access.space, address + 4 * (i - 1), lane);
-        *word = (*word & ~mask) | (word_of(run, instr->src[i], lane) << shift & mask);
-    }
-    return (old & mask) >> shift;
+    uint32_t elements = instr->access.elements ? instr->access.elements : instr->src_count - 2;
+    for (uint32_t i = 0; i < elements * instr->access.bytes; i++)
+        *memory_byte(run, instr, i, lane) = (uint8_t)(word_of(run, instr->src[1 + i / 4], lane) >> i % 4 * 8);
+    return old;
 }
 
 static uint32_t input(const Run *run, uint32_t kind, uint32_t index)
@@ -75,7 +91,7 @@ static uint32_t input(const Run *run, uint32_t kind, uint32_t index)
         return run->machine->arguments[index % MACHINE_ARGUMENTS];
     if (kind == INPUT_GLOBAL_SIZE || kind == INPUT_LOCAL_SIZE)
         return index ? 1 : IR_LANES;
-    return kind == INPUT_NUM_GROUPS || kind == INPUT_WORK_DIM;
+    return kind == INPUT_NUM_GROUPS || kind == INPUT_WORK_DIM || kind == INPUT_ROUNDS;
 }
 
 /* To 13 bits, as the hardware is far from exact. */
@@ -104,6 +120,7 @@ static uint32_t evaluate(Run *run, const IrInstr *instr, uint32_t lane)
     case IR_SELECT: return x ? y : word_of(run, instr->src[2], lane);
     case IR_ROTATE: return word_of(run, instr->src[0], lane - y);
     case IR_BROADCAST: return word_of(run, instr->src[0], y);
+    case IR_LOADED: return load(run, instr->src[0], instr->imm, lane);
     case IR_RECIP: return reciprocal(x);
     case IR_TMU_REQUEST: return tmu->waiting[tmu->requested % QUEUE_DEPTH].lane[lane] = *global_word(run, x);
     case IR_TMU_RECEIVE: return tmu->waiting[tmu->received % QUEUE_DEPTH].lane[lane];

@@ -15,7 +15,7 @@ static const char every_form[] = "func @sum private_bytes=16 vpm_rows=5 object=0
                                  "b1 from b1, b0:\n"
                                  "    %3 = phi %8, -1\n"
                                  "    %4 = phi.bool %9, undef.bool\n"
-                                 "    %5 = load.1.global.2.volatile.coherent.some_active{0,63} %0 if %4\n"
+                                 "    %5 = load.1.global.2.volatile.coherent.some_active*2{0,63} %0 if %4\n"
                                  "    %6 = fmul %5, -0.100000001f at 1:12\n"
                                  "    store.private.4 %1, %6, undef\n"
                                  "    %8 = atomic.umax.local.4{} %3, 0x7fffffff, 0\n"

@@ -13,6 +13,7 @@ from expressions import CLOSE, OPEN, THEN
 from generator import generate
 
 BATCH = 25
+NO_ANSWER = "none"  # PoCL 3.1 crashes on some kernels that have both barriers and irreducible loops
 
 
 def flags_for(seed):
@@ -36,7 +37,7 @@ class Answers:
         keys = [digest(plain(case.source), case.grid, case.group, case.offset) for case in cases]
         missing = {key: case for key, case in zip(keys, cases) if key not in self.known}
         for key, result in zip(missing, on_pocl(list(missing.values()))):
-            self.known[key] = "none" if isinstance(result, str) else digest(result)
+            self.known[key] = NO_ANSWER if isinstance(result, str) else digest(result)
             if self.path:
                 with self.path.open("a") as file:
                     print(key, self.known[key], file=file)
@@ -66,14 +67,28 @@ def batches(seeds):
         yield [generate(seed) for seed in seeds[start:start + BATCH]]
 
 
-def faults(seeds, answers, flags=()):
-    """Yields (seed, what went wrong)."""
+def verdicts(seeds, answers, flags=()):
+    """Yields each seed with what went wrong, NO_ANSWER if it ran cleanly but PoCL did not, or None."""
     for cases in batches(seeds):
         for case, got, want in zip(cases, run_ours(cases, list(flags)), answers.of(cases)):
             if isinstance(got, str):
                 yield case.seed, got
-            elif digest(got) != want:
+            elif want in (NO_ANSWER, digest(got)):
+                yield case.seed, NO_ANSWER if want == NO_ANSWER else None
+            else:
                 yield case.seed, difference(got, on_pocl([case])[0]) or "PoCL's result varies"
+
+
+def compare(seeds, answers, flags):
+    agreed = unanswered = 0
+    for seed, verdict in verdicts(seeds, answers, flags):
+        agreed += verdict is None
+        unanswered += verdict == NO_ANSWER
+        if verdict not in (None, NO_ANSWER):
+            print(f"{seed}: {verdict}", flush=True)
+    failed = len(seeds) - agreed - unanswered
+    print(f"{agreed} kernels agree, {failed} fail, and PoCL cannot run {unanswered}")
+    return failed == 0
 
 
 def marked_spans(source):
@@ -88,18 +103,19 @@ def marked_spans(source):
     return sorted(spans, key=lambda span: span[0] - span[1])
 
 
-def reduce(case, flags):
-    """The smallest variant found that fails in the same way."""
-    def fault_of(candidate):
-        got = run_ours([candidate], flags)[0]
-        return got if isinstance(got, str) else difference(got, on_pocl([candidate])[0])
+def fault_of(case, flags):
+    got = run_ours([case], flags)[0]
+    return got if isinstance(got, str) else difference(got, on_pocl([case])[0])
 
-    fault = fault_of(case)
+
+def reduce(case, judge):
+    """The smallest variant found that fails in the same way."""
+    fault = judge(case)
     while fault and (spans := marked_spans(case.source)):
         start, end, simpler = spans[0]
         before, inside, after = case.source[:start], case.source[start:end], case.source[end:]
         smaller = replace(case, source=before + simpler + after)
-        if (found := fault_of(smaller)) and found[:20] == fault[:20]:
+        if (found := judge(smaller)) and found[:20] == fault[:20]:
             case, fault = smaller, found
         else:
             case = replace(case, source=before + inside[len(simpler) + 2:-1] + after)
@@ -119,15 +135,11 @@ def main():
         for cases in batches(seeds):
             answers.of(cases)
     elif options.action == "compare":
-        failed = 0
-        for failed, (seed, fault) in enumerate(faults(seeds, answers, options.flags.split()), 1):
-            print(f"{seed}: {fault}", flush=True)
-        print(f"{len(seeds) - failed} of {len(seeds)} kernels agree")
-        sys.exit(failed != 0)
+        sys.exit(0 if compare(seeds, answers, options.flags.split()) else 1)
     else:
         case = generate(options.first)
         if options.action == "reduce":
-            case, fault = reduce(case, options.flags.split())
+            case, fault = reduce(case, lambda candidate: fault_of(candidate, options.flags.split()))
             print(f"/* {fault or 'agrees'} */")
         print(f"/* range {case.grid}, group {case.group}, offset {case.offset}, options {flags_for(case.seed)} */")
         print(program_text([case]), end="")
