@@ -1,0 +1,89 @@
+/* Making machine operations and asking what they do. */
+#include "codegen/machine.h"
+
+uint32_t machine_new_value(MachineFunction *fn, bool uniform)
+{
+    VEC_PUSH(fn->arena, fn->values, (MachineValue){.uniform = uniform});
+    return fn->values.count - 1;
+}
+
+MachineOp machine_alu(QpuOp op, Operand a, Operand b)
+{
+    return (MachineOp){
+        .kind = OP_ALU,
+        .add_op = qpu_op_info[op].add_code == QPU_NO_CODE ? QPU_NOP : (uint8_t)op,
+        .mul_op = qpu_op_info[op].mul_code == QPU_NO_CODE ? QPU_NOP : (uint8_t)op,
+        .cond = QPU_ALWAYS,
+        .src = {a, b},
+    };
+}
+
+MachineOp machine_move(Operand from)
+{
+    MachineOp op = machine_alu(QPU_OR, from, (Operand){0});
+    op.mul_op = QPU_V8MIN;
+    return op;
+}
+
+MachineOp machine_load(uint32_t bits)
+{
+    return (MachineOp){.kind = OP_LOAD, .cond = QPU_ALWAYS, .imm = bits};
+}
+
+MachineOp machine_constant(uint32_t bits)
+{
+    return qpu_small_immediate_code(bits) < 0 ? machine_load(bits) : machine_move(small_operand(bits));
+}
+
+MachineOp machine_to_port(MachineOp op, QpuWritePort port, unsigned side)
+{
+    op.port = (uint8_t)port;
+    op.side = (uint8_t)side;
+    return op;
+}
+
+MachineOp machine_wait(OperandKind engine)
+{
+    return machine_move(port_operand(engine, QPU_READ_DMA_WAIT));
+}
+
+static bool is_port(Operand operand)
+{
+    return operand.kind >= OPERAND_PORT_A && operand.kind <= OPERAND_PORT_ANY;
+}
+
+bool machine_reads_port(const MachineOp *op, QpuReadPort port)
+{
+    return (is_port(op->src[0]) && op->src[0].n == port) || (is_port(op->src[1]) && op->src[1].n == port);
+}
+
+unsigned machine_units(const MachineOp *op)
+{
+    unsigned units = 0;
+    for (unsigned i = 0; i < 2; i++)
+        if (is_port(op->src[i]))
+            units |= op->src[i].n == QPU_READ_UNIFORM ? UNIT_STREAM
+                     : op->src[i].n >= QPU_READ_VPM   ? UNIT_VPM
+                                                      : 0;
+    if (op->kind == OP_RECEIVE || op->port >= QPU_WRITE_TMU0)
+        return units | UNIT_TMU;
+    if (op->port >= QPU_WRITE_RECIP)
+        return units | UNIT_SFU;
+    if (op->port >= QPU_WRITE_VPM)
+        return units | UNIT_VPM;
+    return op->port == QPU_WRITE_UNIFORM_ADDRESS ? units | UNIT_STREAM : units;
+}
+
+bool machine_has_effect(const MachineOp *op)
+{
+    return op->kind >= OP_SPILL || op->sets_flags || (machine_units(op) & ~(unsigned)UNIT_SFU) ||
+           (op->port && op->port < QPU_FILE_REGISTERS);
+}
+
+MachineBlock *machine_phi_block(const MachineFunction *fn, const MachineBlock *block)
+{
+    if (block->ir->succ_count != 1)
+        return NULL;
+    MachineBlock *succ = machine_block(fn, block->ir->succ[0]);
+    return succ->phis.count ? succ : NULL;
+}

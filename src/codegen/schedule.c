@@ -1,0 +1,271 @@
+/* List scheduling, one instruction at a time, with registers assigned on the way.
+ *
+ * The candidates are the ready operations in a window that starts at the oldest one left. The block's own
+ * order is known to fit the registers, so an operation may jump the queue only if the rest of that order
+ * still fits.
+ */
+#include "codegen/dependences.h"
+#include "codegen/phases.h"
+#include "regalloc/allocator.h"
+
+enum { WINDOW = 96, MOST_FAILURES = 10, MOST_IDLE_CYCLES = 64 };
+
+typedef struct {
+    uint32_t earliest; /* in instructions from the block's start */
+    uint32_t arrives;  /* on the clock, which also counts stalls */
+    uint32_t pressure; /* live values just before it, were the rest issued in order */
+    uint32_t waits_for;
+    int32_t score;
+    bool issued;
+} Pending;
+
+typedef struct {
+    Allocator *a;
+    const MachineOp *ops;
+    DependenceGraph graph;
+    Pending *pending;
+    uint32_t ready[WINDOW], ready_count;
+    uint32_t oldest, horizon; /* the window */
+    uint32_t cycle, clock;
+    uint32_t pressure_limit;
+} Scheduler;
+
+static void measure_pressure(Scheduler *s)
+{
+    const Allocator *a = s->a;
+    uint32_t live = 0;
+    for (uint32_t reg = 0; reg < REG_COUNT; reg++)
+        live += resident_of(a, reg) != 0;
+    for (uint32_t i = 0; i < s->graph.count; i++) {
+        const MachineOp *op = &s->ops[i];
+        s->pending[i] = (Pending){.pressure = live, .waits_for = s->graph.nodes[i].waits_for};
+        live += op->dst && op->kind != OP_RESULT;
+        EACH_USE (use, op) {
+            bool repeated = false;
+            for (const Operand *earlier = op->src; earlier < use; earlier++)
+                repeated |= operand_is(*earlier, use->n);
+            live -= !repeated && a->values[use->n].uses_left < LIVE_OUT && a->values[use->n].last_use == i;
+        }
+    }
+}
+
+/* For each operand that would die in the operation, the first of the others that it would no longer be live
+ * before. Returns how many there are. */
+static uint32_t find_deaths(const Scheduler *s, uint32_t index, uint32_t from[OPERAND_COUNT],
+                            uint32_t values[OPERAND_COUNT])
+{
+    uint32_t count = 0;
+    const MachineOp *op = &s->ops[index];
+    EACH_USE (use, op) {
+        const ValueState *state = &s->a->values[use->n];
+        bool repeated = false;
+        for (uint32_t i = 0; i < count; i++)
+            repeated |= values[i] == use->n;
+        if (repeated || state->uses_left >= LIVE_OUT || state->last_use != index)
+            continue;
+        uint32_t user = s->graph.nodes[index].earlier_use[use - op->src];
+        while (user > s->oldest && s->pending[user - 1].issued) {
+            unsigned k = 0;
+            while (!operand_is(s->ops[user - 1].src[k], use->n))
+                k++;
+            user = s->graph.nodes[user - 1].earlier_use[k];
+        }
+        values[count] = use->n;
+        from[count++] = max_u32(user, s->oldest);
+    }
+    return count;
+}
+
+static bool keeps_pressure_low(const Scheduler *s, uint32_t index)
+{
+    uint32_t from[OPERAND_COUNT], values[OPERAND_COUNT], until = index;
+    if (!s->ops[index].dst)
+        return true;
+    for (uint32_t i = find_deaths(s, index, from, values); i--;)
+        until = min_u32(until, from[i]);
+    for (uint32_t i = s->oldest; i < until; i++)
+        if (!s->pending[i].issued && s->pending[i].pressure >= s->pressure_limit)
+            return false;
+    return true;
+}
+
+static void update_pressure(Scheduler *s, uint32_t index)
+{
+    uint32_t from[OPERAND_COUNT], values[OPERAND_COUNT];
+    for (uint32_t k = find_deaths(s, index, from, values); k--;) {
+        for (uint32_t i = from[k]; i < index; i++)
+            s->pending[i].pressure--;
+        if (from[k] > s->oldest)
+            s->a->values[values[k]].last_use = from[k] - 1;
+    }
+    for (uint32_t i = s->oldest; s->ops[index].dst && i < index; i++)
+        s->pending[i].pressure++;
+}
+
+static void widen_window(Scheduler *s)
+{
+    while (s->oldest < s->graph.count && s->pending[s->oldest].issued)
+        s->oldest++;
+    for (; s->horizon < min_u32(s->graph.count, s->oldest + WINDOW); s->horizon++)
+        if (!s->pending[s->horizon].waits_for && !s->pending[s->horizon].issued)
+            s->ready[s->ready_count++] = s->horizon;
+}
+
+static void retire(Scheduler *s, uint32_t index)
+{
+    s->pending[index].issued = true;
+    s->clock = max_u32(s->clock, s->pending[index].arrives);
+    EACH_DEPENDENCE(edge, &s->graph, index)
+    {
+        Pending *later = &s->pending[edge->to];
+        later->earliest = max_u32(later->earliest, s->cycle + edge->distance);
+        later->arrives = max_u32(later->arrives, edge->delay > 2 ? s->clock + edge->delay : 0);
+        if (!--later->waits_for && edge->to < s->horizon)
+            s->ready[s->ready_count++] = edge->to;
+    }
+    widen_window(s);
+}
+
+/* The critical path first, but with a lead for what empties an accumulator or r4. */
+static int32_t score(const Scheduler *s, uint32_t index)
+{
+    const Allocator *a = s->a;
+    const MachineOp *op = &s->ops[index];
+    int32_t total = (int32_t)s->graph.nodes[index].height * 4;
+    EACH_USE (use, op) {
+        const ValueState *state = &a->values[use->n];
+        uint32_t reg = segment_at(a, state->home)->reg;
+        bool fresh = segment_at(a, state->home)->start + 6 > a->tick;
+        if (reg >= REG_R4)
+            total += 16;
+        else if (state->uses_left == 1)
+            total += reg >= REG_R0 || fresh ? 10 : 2;
+    }
+    return total;
+}
+
+static void rank_ready(Scheduler *s)
+{
+    for (uint32_t i = 0; i < s->ready_count; i++) {
+        uint32_t index = s->ready[i], at = i;
+        int32_t its = s->pending[index].score = score(s, index);
+        for (; at && (s->pending[s->ready[at - 1]].score < its ||
+                      (s->pending[s->ready[at - 1]].score == its && s->ready[at - 1] > index));
+             at--)
+            s->ready[at] = s->ready[at - 1];
+        s->ready[at] = index;
+    }
+}
+
+typedef struct {
+    uint32_t blocked; /* 1 + the best candidate that a copy might help, or 0 */
+    uint32_t stalled; /* 1 + the one that would stall for the shortest time, or 0 */
+    bool more_soon;   /* some other one can issue within a few instructions */
+} Outlook;
+
+static bool issue_best(Scheduler *s, Outlook *outlook)
+{
+    *outlook = (Outlook){0};
+    for (uint32_t i = 0, failures = 0; i < s->ready_count; i++) {
+        uint32_t index = s->ready[i];
+        const Pending *pending = &s->pending[index];
+        if (pending->earliest > s->cycle) {
+            outlook->more_soon |= pending->arrives <= s->clock + 2;
+            continue;
+        }
+        if (!bundle_has_room(s->a->bundle, &s->ops[index]) ||
+            (failures > MOST_FAILURES && s->a->bundle->count) || !keeps_pressure_low(s, index))
+            continue;
+        if (pending->arrives > s->clock) {
+            if (!outlook->stalled || pending->arrives < s->pending[outlook->stalled - 1].arrives)
+                outlook->stalled = index + 1;
+            continue;
+        }
+        IssueResult result = allocator_issue(s->a, index, index == s->oldest);
+        if (result == ISSUE_DONE) {
+            update_pressure(s, index);
+            for (s->ready_count--; i < s->ready_count; i++)
+                s->ready[i] = s->ready[i + 1];
+            retire(s, index);
+            return true;
+        }
+        failures++;
+        if (result == ISSUE_NOT_NOW && !outlook->blocked)
+            outlook->blocked = index + 1;
+    }
+    return false;
+}
+
+/* Returns whether any of the block's own operations went into the bundle. */
+static bool fill_bundle(Scheduler *s)
+{
+    bool progress = false;
+    rank_ready(s);
+    for (uint32_t helps = 0; s->oldest < s->graph.count;) {
+        Outlook outlook;
+        if (issue_best(s, &outlook)) {
+            progress = true;
+        } else if (outlook.blocked && helps++ < 3 && allocator_unblock(s->a, outlook.blocked - 1)) {
+            continue;
+        } else if (outlook.stalled && !outlook.blocked && !outlook.more_soon && !s->a->bundle->count) {
+            s->clock = s->pending[outlook.stalled - 1].arrives;
+        } else {
+            break;
+        }
+    }
+    return progress;
+}
+
+static void schedule_block(Allocator *a, MachineBlock *block, uint32_t (*by_value)[2])
+{
+    Arena scratch = {0};
+    allocator_enter(a, block);
+    Scheduler s = {.a = a, .ops = block->ops.items, .graph = find_dependences(&scratch, block, by_value)};
+    s.pending = ARENA_NEW(&scratch, Pending, s.graph.count);
+    s.pressure_limit = machine_register_count(a->fn) - 1;
+    measure_pressure(&s);
+    if (s.ops[0].kind == OP_RESULT) {
+        retire(&s, 0);
+        s.cycle = 1;
+    }
+    widen_window(&s);
+    for (uint32_t idle = 0; s.oldest < s.graph.count; s.cycle++, s.clock++) {
+        idle = fill_bundle(&s) ? 0 : idle + 1;
+        assert(idle < MOST_IDLE_CYCLES && "copies let the oldest operation issue");
+        if (s.oldest < s.graph.count)
+            allocator_next_bundle(a);
+    }
+    allocator_leave(a);
+    arena_free(&scratch);
+}
+
+static void count_outstanding_loads(MachineFunction *fn)
+{
+    EACH_BLOCK (block, fn) {
+        uint8_t outstanding[2] = {block->loads_outstanding[0], block->loads_outstanding[1]};
+        VEC_EACH (op, block->ops) {
+            if (op->kind == OP_RECEIVE)
+                outstanding[op->imm]--;
+            else if (machine_units(op) & UNIT_TMU)
+                outstanding[op->port == QPU_WRITE_TMU1]++;
+        }
+        for (uint32_t i = 0; i < block->ir->succ_count; i++)
+            for (unsigned tmu = 0; tmu < 2; tmu++)
+                machine_block(fn, block->ir->succ[i])->loads_outstanding[tmu] = outstanding[tmu];
+    }
+}
+
+void schedule(MachineFunction *fn)
+{
+    Arena scratch = {0};
+    Allocator a;
+    count_outstanding_loads(fn);
+    allocator_init(&a, fn, &scratch);
+    a.long_accumulators = 2;
+    uint32_t(*by_value)[2] = arena_alloc(&scratch, fn->values.count * sizeof *by_value);
+    EACH_BLOCK (block, fn)
+        schedule_block(&a, block, by_value);
+    allocator_finish(&a);
+    allocator_encode(&a);
+    arena_free(&scratch);
+}

@@ -1,0 +1,51 @@
+/* What the two halves of instruction selection share: select.c has words, select_truth.c truth values. */
+#ifndef VC4CC_CODEGEN_SELECTOR_H
+#define VC4CC_CODEGEN_SELECTOR_H
+
+#include "codegen/machine.h"
+
+typedef struct {
+    uint32_t uses;
+    uint32_t value;    /* the machine value that holds it, once one is named */
+    bool fused;        /* its only user computes it */
+    bool used_outside; /* by a phi or in another block */
+    /* For truth values: */
+    bool as_word;  /* kept in a register as 0 or -1 */
+    uint8_t tests; /* how often it must be put in the flags, up to 2 */
+    uint8_t conds; /* the set of conditions under which it can be */
+    uint8_t depth; /* of the chain of flag updates that does so */
+} Selected;
+
+typedef struct {
+    MachineFunction *fn;
+    MachineBlock *block;
+    IrLocation at;
+    Selected *of;       /* by IR id */
+    IrValue in_flags;   /* the truth value that the flags hold, or NULL */
+    QpuCond flags_cond; /* the condition that it is */
+} Selector;
+
+/* Appends the operation and returns where it now lies. */
+MachineOp *select_emit(Selector *s, MachineOp op);
+uint32_t select_value(Selector *s, IrValue value);
+Operand select_operand(Selector *s, IrValue value);
+Operand select_in_register(Selector *s, Operand operand);
+
+/* An operation whose two operands can be read together. */
+MachineOp select_alu(Selector *s, QpuOp op, Operand a, Operand b);
+
+/* An operation without a destination that gives the value. */
+MachineOp select_source(Selector *s, IrValue value);
+
+/* Decides which truth values need a register. */
+void plan_truths(Selector *s);
+
+/* Sets the flags, unless they serve already, and returns the condition that the truth value is. */
+QpuCond select_flags(Selector *s, IrValue truth);
+void select_truth_word(Selector *s, IrValue truth);
+void select_choice(Selector *s, IrValue select);
+
+/* The last few operations' one that computes the same as `op` and could set the flags now, or NULL. */
+MachineOp *select_recent_twin(Selector *s, const MachineOp *op);
+
+#endif

@@ -1,0 +1,348 @@
+/* Decides which values keep a register for their whole life.
+ *
+ * One sweep holds the pressure under the limit by spilling the value that is used least for the length that
+ * it has left. Constants start out spilled. Then each loop with registers to spare takes back the spilled
+ * values that it uses most, which also hoists constants.
+ */
+#include "regalloc/spiller.h"
+
+#include "ir/cfg.h"
+
+static void note_use(Spiller *spiller, uint32_t value, const MachineBlock *block, uint32_t position)
+{
+    Life *life = &spiller->lives[value];
+    life->weight += block->frequency;
+    if (life->block && life->block != block) {
+        life->global = true;
+        for (const IrLoop *loop = block->ir->loop; loop && !ir_loop_contains(loop, life->block->ir);
+             loop = loop->parent)
+            position = end_position(spiller, loop->end - 1);
+    }
+    life->end = max_u32(life->end, position);
+}
+
+static bool is_recomputable(const Spiller *spiller, const MachineOp *op)
+{
+    if (op->kind != OP_ALU || op->cond != QPU_ALWAYS || op->port || op->rotation || machine_units(op))
+        return false;
+    EACH_USE (use, op)
+        if (!spiller->fn->values.items[use->n].is_constant || use->unpack)
+            return false;
+    return true;
+}
+
+static void measure_block(Spiller *spiller, const MachineBlock *block)
+{
+    uint32_t position = spiller->block_start[block->ir->index];
+    VEC_EACH (phi, block->phis)
+        spiller->lives[phi->dst] =
+            (Life){position, position, block, .weight = block->frequency, .global = true};
+    VEC_EACH (op, block->ops) {
+        position++;
+        EACH_USE (use, op)
+            note_use(spiller, use->n, block, position);
+        if (op->dst)
+            spiller->lives[op->dst] =
+                (Life){position, position,         block,
+                       op,       block->frequency, .recomputable = is_recomputable(spiller, op)};
+    }
+    const MachineBlock *join = machine_phi_block(spiller->fn, block);
+    if (join)
+        VEC_EACH (phi, join->phis)
+            if (phi->src[block->pred_index].kind == OPERAND_VALUE)
+                note_use(spiller, phi->src[block->pred_index].n, block, position);
+}
+
+static void measure_lives(Spiller *spiller)
+{
+    MachineFunction *fn = spiller->fn;
+    uint32_t phi_count = 0;
+    spiller->block_start = ARENA_NEW(spiller->scratch, uint32_t, fn->block_count + 1);
+    for (uint32_t i = 0; i < fn->block_count; i++) {
+        spiller->block_start[i + 1] = spiller->block_start[i] + 1 + fn->blocks[i].ops.count;
+        phi_count += fn->blocks[i].phis.count;
+    }
+    spiller->position_count = spiller->block_start[fn->block_count];
+    /* A loop's phi may need a copy on the back edge. */
+    spiller->life_count = fn->values.count;
+    spiller->lives = ARENA_NEW(spiller->scratch, Life, fn->values.count + phi_count);
+    for (uint32_t value = 1; value < fn->values.count; value++)
+        spiller->lives[value].recomputable = spiller->lives[value].spilled =
+            fn->values.items[value].is_constant;
+    EACH_BLOCK (block, fn)
+        measure_block(spiller, block);
+}
+
+/* How many of the values that `counts` picks are live after each position. */
+static uint32_t *count_live(const Spiller *spiller, bool (*counts)(const Spiller *, uint32_t value))
+{
+    uint32_t *live = ARENA_NEW(spiller->scratch, uint32_t, spiller->position_count);
+    for (uint32_t value = 1; value < spiller->life_count; value++)
+        if (counts(spiller, value)) {
+            live[spiller->lives[value].start]++;
+            live[spiller->lives[value].end]--;
+        }
+    for (uint32_t i = 1; i < spiller->position_count; i++)
+        live[i] += live[i - 1];
+    return live;
+}
+
+static bool has_register(const Spiller *spiller, uint32_t value)
+{
+    return !spiller->lives[value].spilled;
+}
+
+static bool fits_in_a_lane(const Spiller *spiller, uint32_t value)
+{
+    return !spiller->lives[value].recomputable && spiller->fn->values.items[value].uniform;
+}
+
+static void reserve_lane_registers(Spiller *spiller, uint32_t count)
+{
+    MachineFunction *fn = spiller->fn;
+    spiller->lane_registers = count;
+    spiller->registers -= count;
+    for (uint32_t i = 0; i < count; i++)
+        fn->usable &= ~(1ULL << (31 - __builtin_clz((uint32_t)fn->usable)));
+}
+
+/* At least one if anything may go to memory, since the spill area's address takes a lane. */
+static uint32_t lane_registers_wanted(const Spiller *spiller)
+{
+    uint32_t *live = count_live(spiller, has_register), *uniform = count_live(spiller, fits_in_a_lane);
+    uint32_t lanes = 0;
+    for (uint32_t i = 0; i < spiller->position_count; i++)
+        if (live[i] + OPERAND_COUNT >= spiller->registers)
+            lanes = max_u32(lanes, 1 + min_u32(uniform[i], live[i] + 2 * OPERAND_COUNT - spiller->registers));
+    return min_u32((lanes + QPU_LANES - 1) / QPU_LANES, spiller->registers / 8);
+}
+
+typedef struct {
+    Spiller *spiller;
+    uint32_t active[2 * QPU_FILE_REGISTERS], count;
+    uint32_t limit, position;
+} Sweep;
+
+/* What spilling a value costs for each position that it frees. */
+static uint64_t spill_cost(const Sweep *sweep, uint32_t value)
+{
+    enum { LANE_COST = 3, MEMORY_COST = 12 };
+    const Spiller *spiller = sweep->spiller;
+    const Life *life = &spiller->lives[value];
+    if (life->recomputable)
+        return 0;
+    uint64_t cost = (life->weight + 1) * (fits_in_a_lane(spiller, value) ? LANE_COST : MEMORY_COST);
+    return 1 + (cost << 16) / (life->end - sweep->position + 1);
+}
+
+static void spill_until(Sweep *sweep, uint32_t limit, const MachineOp *user)
+{
+    while (sweep->count > limit) {
+        uint32_t victim = 0;
+        uint64_t least = UINT64_MAX;
+        for (uint32_t i = 0; i < sweep->count; i++) {
+            uint64_t cost = spill_cost(sweep, sweep->active[i]);
+            if (cost < least && !(user && machine_uses(user, sweep->active[i]))) {
+                least = cost;
+                victim = i;
+            }
+        }
+        sweep->spiller->lives[sweep->active[victim]].spilled = true;
+        sweep->active[victim] = sweep->active[--sweep->count];
+    }
+}
+
+static void expire(Sweep *sweep)
+{
+    for (uint32_t i = sweep->count; i--;)
+        if (sweep->spiller->lives[sweep->active[i]].end <= sweep->position)
+            sweep->active[i] = sweep->active[--sweep->count];
+}
+
+static void activate(Sweep *sweep, uint32_t value)
+{
+    const Life *life = &sweep->spiller->lives[value];
+    if (!life->spilled && life->end > sweep->position) {
+        sweep->active[sweep->count++] = value;
+        spill_until(sweep, sweep->limit, NULL);
+    }
+}
+
+static uint32_t reloads_of(const Spiller *spiller, const MachineOp *op)
+{
+    uint32_t count = 0;
+    EACH_USE (use, op)
+        count += spiller->lives[use->n].spilled;
+    return count;
+}
+
+static bool reloads_for_phi(const Spiller *spiller, const MachinePhi *phi, const MachineBlock *pred)
+{
+    Operand operand = phi->src[pred->pred_index];
+    return !spiller->lives[phi->dst].spilled && operand.kind == OPERAND_VALUE &&
+           spiller->lives[operand.n].spilled;
+}
+
+/* The operands of phis that have registers must all be in registers at once. */
+static void fit_phi_operands(Sweep *sweep, const MachineBlock *block, const MachineBlock *join)
+{
+    Spiller *spiller = sweep->spiller;
+    uint32_t needed = sweep->count;
+    VEC_EACH (phi, join->phis) {
+        if (!reloads_for_phi(spiller, phi, block))
+            continue;
+        if (needed < sweep->limit)
+            needed++;
+        else
+            spiller->lives[phi->dst].spilled = true;
+    }
+}
+
+static void sweep_block(Sweep *sweep, const MachineBlock *block)
+{
+    Spiller *spiller = sweep->spiller;
+    sweep->position = spiller->block_start[block->ir->index];
+    expire(sweep);
+    VEC_EACH (phi, block->phis)
+        activate(sweep, phi->dst);
+    VEC_EACH (op, block->ops) {
+        sweep->position++;
+        spill_until(sweep, sweep->limit - reloads_of(spiller, op), op);
+        if (op->dst || op->kind < OP_JUMP)
+            expire(sweep);
+        if (op->dst)
+            activate(sweep, op->dst);
+    }
+    const MachineBlock *join = machine_phi_block(spiller->fn, block);
+    if (join)
+        fit_phi_operands(sweep, block, join);
+}
+
+static uint32_t *measure_block_pressures(const Spiller *spiller)
+{
+    uint32_t *live = count_live(spiller, has_register);
+    uint32_t *pressure = ARENA_NEW(spiller->scratch, uint32_t, spiller->fn->block_count);
+    EACH_BLOCK (block, spiller->fn) {
+        uint32_t position = spiller->block_start[block->ir->index], last = 0, most = 0;
+        VEC_EACH (op, block->ops) {
+            last = live[position++] + reloads_of(spiller, op);
+            most = max_u32(most, last);
+        }
+        const MachineBlock *join = machine_phi_block(spiller->fn, block);
+        if (join)
+            VEC_EACH (phi, join->phis)
+                last += reloads_for_phi(spiller, phi, block);
+        pressure[block->ir->index] = max_u32(most, last);
+    }
+    return pressure;
+}
+
+typedef struct {
+    uint64_t weight;
+    uint32_t value;
+} Candidate;
+
+static int heavier_first(const void *left, const void *right)
+{
+    const Candidate *a = left, *b = right;
+    return a->weight != b->weight ? (a->weight < b->weight) - (a->weight > b->weight)
+           : a->value > b->value  ? 1
+                                  : -1;
+}
+
+typedef struct {
+    Spiller *spiller;
+    uint32_t *pressure;
+    uint32_t *candidate_of; /* by value: 1 + its index in `candidates` */
+    VEC(Candidate) candidates;
+} Hoister;
+
+static void gather_candidates(Hoister *hoister, const IrLoop *loop)
+{
+    Spiller *spiller = hoister->spiller;
+    hoister->candidates.count = 0;
+    for (uint32_t index = loop->header->index; index < loop->end; index++) {
+        const MachineBlock *block = &spiller->fn->blocks[index];
+        VEC_EACH (op, block->ops)
+            EACH_USE (use, op) {
+                const Life *life = &spiller->lives[use->n];
+                if (!life->spilled || !block->frequency ||
+                    (life->block && ir_loop_contains(loop, life->block->ir)))
+                    continue;
+                if (!hoister->candidate_of[use->n]) {
+                    VEC_PUSH(spiller->scratch, hoister->candidates, (Candidate){0, use->n});
+                    hoister->candidate_of[use->n] = hoister->candidates.count;
+                }
+                hoister->candidates.items[hoister->candidate_of[use->n] - 1].weight +=
+                    (uint64_t)block->frequency * (life->recomputable ? 1 : 4);
+            }
+    }
+    VEC_EACH (candidate, hoister->candidates)
+        hoister->candidate_of[candidate->value] = 0;
+    if (hoister->candidates.count)
+        qsort(hoister->candidates.items, hoister->candidates.count, sizeof(Candidate), heavier_first);
+}
+
+static bool holds(ValueList list, uint32_t value)
+{
+    VEC_EACH (member, list)
+        if (*member == value)
+            return true;
+    return false;
+}
+
+/* Adds `amount` to the pressure wherever hoisting the value takes a register, and returns the highest. */
+static uint32_t raise_pressure(Hoister *hoister, const IrLoop *loop, uint32_t value, uint32_t amount)
+{
+    const Spiller *spiller = hoister->spiller;
+    uint32_t most = hoister->pressure[ir_preheader(loop)->index] += amount;
+    for (uint32_t index = loop->header->index; index < loop->end;) {
+        if (holds(spiller->hoisted[index], value))
+            index = spiller->fn->blocks[index].ir->loop->end;
+        else
+            most = max_u32(most, hoister->pressure[index++] += amount);
+    }
+    return most;
+}
+
+static void hoist_reloads(Spiller *spiller)
+{
+    enum { MOST_REFUSALS = 4 };
+    const IrFunction *ir = spiller->fn->ir;
+    Hoister hoister = {spiller,
+                       measure_block_pressures(spiller),
+                       ARENA_NEW(spiller->scratch, uint32_t, spiller->life_count),
+                       {0}};
+    spiller->hoisted = ARENA_NEW(spiller->scratch, ValueList, ir->blocks.count);
+    for (uint32_t i = ir->loops.count; i--;) {
+        const IrLoop *loop = ir->loops.items[i];
+        uint32_t refusals = 0;
+        gather_candidates(&hoister, loop);
+        VEC_EACH (candidate, hoister.candidates) {
+            if (raise_pressure(&hoister, loop, candidate->value, 0) + 1 + spare_registers(spiller) <
+                spiller->registers) {
+                raise_pressure(&hoister, loop, candidate->value, 1);
+                VEC_PUSH(spiller->scratch, spiller->hoisted[loop->header->index], candidate->value);
+            } else if (++refusals == MOST_REFUSALS) {
+                break;
+            }
+        }
+    }
+}
+
+static bool keeps_register_between_blocks(const Spiller *spiller, uint32_t value)
+{
+    return spiller->lives[value].global && has_register(spiller, value);
+}
+
+void plan_spills(Spiller *spiller)
+{
+    measure_lives(spiller);
+    reserve_lane_registers(spiller, lane_registers_wanted(spiller));
+    /* One register stays free for a spilled value's definition. */
+    Sweep sweep = {.spiller = spiller, .limit = spiller->registers - 1};
+    EACH_BLOCK (block, spiller->fn)
+        sweep_block(&sweep, block);
+    hoist_reloads(spiller);
+    spiller->residents = count_live(spiller, keeps_register_between_blocks);
+}
