@@ -46,7 +46,7 @@ cross-armhf cross-arm64 cross-armv6: cross-%: $(SELF_TEST_CODE)
 RUNTIME_CLIENTS := $(addprefix $(BUILD)/test/runtime/,api scenario)
 
 .PHONY: runtime-clients
-runtime-clients: $(RUNTIME_CLIENTS) $(BUILD)/libvc4emu.so
+runtime-clients: $(RUNTIME_CLIENTS) $(BUILD)/libvc4emu.so $(BUILD)/libvc4simulate.so
 $(RUNTIME_CLIENTS): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/libvc4rt.so
 	@mkdir -p $(@D)
 	$(LINK) $^ -Wl,-rpath,'$$ORIGIN/../..' -o $@
@@ -57,7 +57,7 @@ needs-runtime: runtime-clients
 .PHONY: tested-armhf tested-arm64
 tested-armhf tested-arm64: tested-%: cross-%
 	+$(CROSS_MAKE) runtime-clients
-needs-arm: tested-armhf tested-arm64 cross-armv6
+needs-arm: tested-armhf tested-arm64 cross-armv6 runtime-clients
 TEST_PACKAGES += gcc-arm-linux-gnueabihf libc6-dev-armhf-cross gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
 
 .PHONY: runtime-speed

@@ -166,18 +166,20 @@ static Vc4rtStatus open_memory(Firmware *firmware)
                                           : "Load the driver (sudo modprobe vc_sm_cma), or run as root");
 }
 
+static bool with_probe_memory(Firmware *firmware, bool (*test)(Firmware *, uint8_t *, uint32_t))
+{
+    Block block;
+    if (firmware->lost || block_allocate(firmware, RESET_PROBE_BYTES, &block) != VC4RT_OK)
+        return false;
+    bool passed = test(firmware, block.host, block.address);
+    block_free(firmware, &block);
+    return passed;
+}
+
 /* Memory under a launch that hung may still be written to, until a reset has worked. */
 static bool may_release(void *context, bool hung)
 {
-    Firmware *firmware = context;
-    Block probe;
-    if (!hung)
-        return true;
-    if (firmware->lost || block_allocate(firmware, RESET_PROBE_BYTES, &probe) != VC4RT_OK)
-        return false;
-    bool stopped = firmware_reset(firmware, probe.host, probe.address);
-    block_free(firmware, &probe);
-    return stopped;
+    return !hung || with_probe_memory(context, firmware_reset);
 }
 
 static void release(void *context, uint32_t handle)
@@ -190,7 +192,8 @@ static Vc4rtStatus start(Firmware *firmware)
     Vc4rtStatus status = firmware->emulator ? VC4RT_OK : open_memory(firmware);
     if (status)
         return status;
-    firmware->enabled = firmware_enable(firmware, true);
+    /* Some firmware may give the same reply for "already on" as for a refusal. */
+    firmware->enabled = firmware_enable(firmware, true) || with_probe_memory(firmware, firmware_probe);
     if (!firmware->enabled)
         return rt_fail(
             VC4RT_NO_DEVICE,

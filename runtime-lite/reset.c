@@ -72,7 +72,7 @@ static void write_probe(Probe *probe, uint32_t address)
     }
 }
 
-static bool probe_passes(Firmware *firmware, uint8_t *host, uint32_t address)
+bool firmware_probe(Firmware *firmware, uint8_t *host, uint32_t address)
 {
     Probe probe = {0};
     uint64_t nanoseconds;
@@ -89,8 +89,9 @@ static bool probe_passes(Firmware *firmware, uint8_t *host, uint32_t address)
 bool firmware_reset(Firmware *firmware, uint8_t *host, uint32_t address)
 {
     ledger_mark_hung(&firmware->ledger, true);
-    firmware->lost = !(firmware_enable(firmware, false) && firmware_enable(firmware, true) &&
-                       probe_passes(firmware, host, address));
+    firmware_enable(firmware, false);
+    firmware_enable(firmware, true);
+    firmware->lost = !firmware_probe(firmware, host, address);
     ledger_mark_hung(&firmware->ledger, firmware->lost);
     return !firmware->lost;
 }

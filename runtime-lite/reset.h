@@ -6,8 +6,11 @@
 
 enum { RESET_PROBE_BYTES = 8192 };
 
-/* Cycles the GPU's power, then runs a program that ends only if all 12 QPUs, the semaphores and the mutex
- * are free. Needs the lock, and RESET_PROBE_BYTES of GPU memory; with failure, the device is lost. */
+/* Runs a program that ends only if all 12 QPUs, the semaphores and the mutex are free. Needs the lock, and
+ * RESET_PROBE_BYTES of GPU memory. */
+bool firmware_probe(Firmware *firmware, uint8_t *host, uint32_t address);
+
+/* Cycles the GPU's power, then probes. With failure, the device is lost. */
 bool firmware_reset(Firmware *firmware, uint8_t *host, uint32_t address);
 
 #endif

@@ -1,6 +1,6 @@
 /* Takes the steps named on its command line, and prints how each went. Tests run it on faulty boards.
  *
- *     open | close | load=BLOB | allocate=BYTES | launch=ITEMS | uneven=ITEMS | pause | die
+ *     open | close | load=BLOB | build=SOURCE | allocate=BYTES | launch=ITEMS | uneven=ITEMS | pause | die
  */
 #include "runtime-lite/vc4rt.h"
 
@@ -58,6 +58,17 @@ static Vc4rtStatus launch(size_t items, bool uneven)
     return status;
 }
 
+static Vc4rtStatus build(const char *path)
+{
+    static char source[1 << 16];
+    FILE *file = fopen(path, "rb");
+    if (!file)
+        abort();
+    size_t size = fread(source, 1, sizeof source, file);
+    fclose(file);
+    return vc4rt_program_from_source(device, source, size, "-w", &program, NULL);
+}
+
 static void close_all(void)
 {
     while (buffer_count)
@@ -79,6 +90,8 @@ static Vc4rtStatus take_step(const char *step, const char *value)
     }
     if (strcmp(step, "load") == 0)
         return vc4rt_program_from_file(device, value, &program);
+    if (strcmp(step, "build") == 0)
+        return build(value);
     if (strcmp(step, "allocate") == 0 && buffer_count < MOST_BUFFERS)
         return vc4rt_buffer_create(device, number, &buffers[buffer_count++]);
     if (strcmp(step, "launch") == 0 || strcmp(step, "uneven") == 0)
