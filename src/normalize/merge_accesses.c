@@ -127,9 +127,10 @@ static void merge_loads(Merging *m, IrInstr *first)
                may_touch(m, first, -4 * (int32_t)run.count, 4 * (int32_t)(most - run.count), instr))
             most--;
     }
-    IrBuilder b = ir_before(m->fn, first->next);
-    for (uint32_t i = 1; i < run.count; i++)
+    for (uint32_t i = 1; i < run.count; i++) {
+        IrBuilder b = ir_before(m->fn, first->next);
         ir_replace(run.members[i], IR_EMIT(&b, IR_LOADED, i, first));
+    }
     first->access.elements = run.count > 1 ? (uint8_t)run.count : 0;
 }
 
