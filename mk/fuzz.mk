@@ -3,7 +3,7 @@
 FUZZ ?= $(patsubst test/fuzz/fuzz_%.c,%,$(wildcard test/fuzz/fuzz_*.c))
 FUZZ_LIMIT ?= -max_total_time=60
 FUZZ_BUILD := $(BUILD)/fuzz
-FUZZ_CFLAGS := -O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all
+FUZZ_CFLAGS := -O1 -g -Wno-string-conversion -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all
 
 FUZZED_SOURCES := $(wildcard src/support/*.c src/ir/*.c) src/qpu/eval.c src/qpu/isa.c src/mangling/signature.c \
     src/codegen/blob_writer.c $(addprefix src/cli/,case_file.c element.c files.c npy.c options.c values.c) \

@@ -2,6 +2,7 @@
 #include "cli/case_file.h"
 #include "cli/commands.h"
 #include "cli/junit.h"
+#include "cli/listing.h"
 #include "cli/other_platform.h"
 #include "cli/values.h"
 #include "frontend/frontend.h"
@@ -210,8 +211,9 @@ static uint64_t try_case(Checker *checker, Trial *trial, const Compiled *compile
     Vc4rtStats stats = {0};
     const char *fault =
         launch_run(&trial->arena, &trial->launch, checker->device, program->blob, &trial->results, &stats);
+    Listing listing = listing_open(&trial->arena, program->description, compiled->build.input);
     if (fault)
-        fails(trial, fault);
+        listing_report_fault(&listing, fault, trial->findings);
     else
         judge_results(checker, trial, compiled, &stats);
 

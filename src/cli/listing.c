@@ -1,6 +1,7 @@
 #include "cli/listing.h"
 
 #include "cli/files.h"
+#include "cli/values.h"
 #include "frontend/frontend.h"
 #include "qpu/assembly.h"
 
@@ -22,16 +23,26 @@ const char *listing_place(const Listing *listing, uint32_t file, uint32_t line)
     return arena_printf(listing->arena, "%s:%u", listing->program->files[file], line);
 }
 
-/* Line 0 is there even if the file is not, so a list that is empty has not been read yet. */
-static Strings read_lines(Arena *arena, const char *anchor, const char *name)
+/* A blob can name anything, and opening a pipe would never return. */
+static bool is_regular_file(const char *path)
 {
-    const char *paths[] = {path_beside(arena, anchor, name), name,
-                           path_beside(arena, anchor, basename(name))};
-    Bytes text = {"", 0};
     struct stat status;
-    for (size_t i = 0; i < COUNT_OF(paths) && !text.size; i++)
-        if (!stat(paths[i], &status) && S_ISREG(status.st_mode))
-            file_read(arena, paths[i], FRONTEND_MAX_INPUT_BYTES, &text);
+    return !stat(path, &status) && S_ISREG(status.st_mode);
+}
+
+const char *listing_path(const Listing *listing, uint32_t file)
+{
+    const char *name = listing->program->files[file],
+               *beside = path_beside(listing->arena, listing->anchor, name);
+    return is_regular_file(beside) ? beside : name;
+}
+
+/* Line 0 is there even if the file is not, so a list that is empty has not been read yet. */
+static Strings read_lines(Arena *arena, const char *path)
+{
+    Bytes text = {"", 0};
+    if (is_regular_file(path))
+        file_read(arena, path, FRONTEND_MAX_INPUT_BYTES, &text);
     Strings lines = {0};
     VEC_PUSH(arena, lines, "");
     for (const char *line = text.data; line; line = strchr(line, '\n') ? strchr(line, '\n') + 1 : NULL)
@@ -45,13 +56,30 @@ const char *listing_source(const Listing *listing, uint32_t file, uint32_t line)
         return "";
     Strings *lines = &listing->lines[file];
     if (!lines->count)
-        *lines = read_lines(listing->arena, listing->anchor, listing->program->files[file]);
+        *lines = read_lines(listing->arena, listing_path(listing, file));
     const char *text = line < lines->count ? lines->items[line] : "";
     text += strspn(text, " \t");
     int length = 0;
     while (length < LONGEST_EXCERPT && !strchr("\r\n", text[length]))
         length++;
     return arena_printf(listing->arena, "%.*s", length, text);
+}
+
+void listing_report_fault(const Listing *listing, const char *fault, Diagnostics *diagnostics)
+{
+    SourcePlace place = {0};
+    for (uint32_t file = 0; file < listing->program->file_count && !place.file; file++) {
+        const char *number =
+            after_prefix(fault, arena_printf(listing->arena, "%s:", listing->program->files[file]));
+        char *end = NULL;
+        uint32_t line = number ? (uint32_t)strtoul(number, &end, 10) : 0;
+        if (line && after_prefix(end, ": ")) {
+            place = (SourcePlace){listing_path(listing, file), line, 0};
+            const char *source = listing_source(listing, file, line);
+            fault = arena_printf(listing->arena, "%s%s%s", end + 2, *source ? "\n    " : "", source);
+        }
+    }
+    diagnose(diagnostics, DIAGNOSTIC_ERROR, place, "%s", fault);
 }
 
 void listing_print_code(const Listing *listing, const BlobVariant *variant,

@@ -4,20 +4,26 @@
 
 #include "cli/options.h"
 #include "runtime-lite/blob.h"
+#include "support/diagnostic.h"
 
 typedef struct {
     Arena *arena;
     const BlobProgram *program;
-    const char *anchor; /* a source that is not in the working folder is sought beside this file */
+    const char *anchor; /* the input, beside which sources are sought first */
     Strings *lines;     /* of each of the program's files, once read */
 } Listing;
 
 Listing listing_open(Arena *arena, const BlobProgram *program, const char *anchor);
 
+/* Where one of the program's files can be read; failing that, its name in the blob. */
+const char *listing_path(const Listing *listing, uint32_t file);
 /* "saxpy.cl:3" */
 const char *listing_place(const Listing *listing, uint32_t file, uint32_t line);
 /* Without its indentation; "" if the file cannot be read. */
 const char *listing_source(const Listing *listing, uint32_t file, uint32_t line);
+
+/* Reports a failed launch. The emulator's messages start with a place, whose source line is shown. */
+void listing_report_fault(const Listing *listing, const char *fault, Diagnostics *diagnostics);
 
 /* Prints the code in the assembler's syntax. `margin`, if not NULL, prints before each instruction. */
 void listing_print_code(const Listing *listing, const BlobVariant *variant,

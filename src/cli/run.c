@@ -137,42 +137,47 @@ static void report_time(const Run *run, const Launch *launch, const Vc4rtDeviceI
     fputc('\n', out);
 }
 
-static const char *run_on(Arena *arena, const Run *run, const Program *program, const Launch *launch,
-                          Vc4rtDevice *device)
+static int run_on(Arena *arena, const Run *run, const Program *program, const Launch *launch,
+                  Vc4rtDevice *device)
 {
     if (run->profile)
         rt_device_enable_profile(device);
     Array *results = NULL;
     Vc4rtStats stats;
-    const char *problem = launch_run(arena, launch, device, program->blob, &results, &stats);
-    if (problem || (problem = deliver(arena, run, launch, results)))
-        return problem;
+    Listing listing = listing_open(arena, program->description, run->build.input);
+    const char *fault = launch_run(arena, launch, device, program->blob, &results, &stats);
+    if (fault) {
+        Diagnostics *diagnostics = build_diagnostics(&run->build);
+        listing_report_fault(&listing, fault, diagnostics);
+        diagnostics_free(diagnostics);
+    }
+    if (fault || report_problem(deliver(arena, run, launch, results)))
+        return STATUS_BAD_INPUT;
     report_time(run, launch, vc4rt_device_info(device), &stats);
 
-    Listing listing = listing_open(arena, program->description, run->build.input);
     const BlobVariant *variant = &launch->kernel->variants[stats.variant];
     if (run->profile)
         profile_print(&listing, variant, rt_device_emulator_stats(device));
     if (run->profile_code)
         profile_print_code(&listing, variant, rt_device_emulator_stats(device));
-    return NULL;
+    return STATUS_OK;
 }
 
-static const char *run_program(Arena *arena, const Run *run, const Program *program)
+static int run_program(Arena *arena, const Run *run, const Program *program)
 {
     Launch launch;
     const char *problem = launch_prepare(arena, program->description, &run->request, &launch);
     VEC_EACH (output, run->outputs)
         if (!problem)
             problem = launch_find_buffer(arena, &launch, output->name, &output->argument);
-    if (problem)
-        return problem;
     Vc4rtDevice *device = NULL;
-    if (vc4rt_device_open(run->profile ? VC4RT_DEVICE_EMULATOR : VC4RT_DEVICE_DEFAULT, &device))
-        return vc4rt_error();
-    problem = run_on(arena, run, program, &launch, device);
+    if (!problem && vc4rt_device_open(run->profile ? VC4RT_DEVICE_EMULATOR : VC4RT_DEVICE_DEFAULT, &device))
+        problem = vc4rt_error();
+    if (problem)
+        return report_problem(problem);
+    int status = run_on(arena, run, program, &launch, device);
     vc4rt_device_release(device);
-    return problem;
+    return status;
 }
 
 int run_command(int argc, char **argv)
@@ -187,9 +192,8 @@ int run_command(int argc, char **argv)
                                                 : NULL);
 
     Program program;
-    int status = load_program(&arena, &run.build, &program)
-                     ? report_problem(run_program(&arena, &run, &program))
-                     : STATUS_BAD_INPUT;
+    int status =
+        load_program(&arena, &run.build, &program) ? run_program(&arena, &run, &program) : STATUS_BAD_INPUT;
     free_program(&program);
     arena_free(&arena);
     return status;

@@ -42,7 +42,8 @@ class Check(TestCase):
     def test_integers_are_exact(self):
         source = "kernel void k(global long *x) { *x += 1; }"
         text = self.check(source, {"expect": {"x": "9007199254740993"}}, {"expect": {"x": "9007199254740992"}},
-                          {"expect": {"x": 9007199254740993}}, status=1, args={"x": "9007199254740992"}, **{"global": 1})
+                          {"expect": {"x": 9007199254740993}}, status=1, args={"x": "9007199254740992"},
+                          **{"global": 1})
         self.assertIn("as a string of digits", text)
         self.assertIn("1 passed, 2 failed", text)
 
@@ -110,5 +111,6 @@ class Check(TestCase):
 
     def test_byte_order_mark_and_crlf(self):
         self.write("k.cl", SCALE)
-        self.write("c.json", "\ufeff" + json.dumps({"source": "k.cl", "cases": [DOUBLES]}, indent=1).replace("\n", "\r\n"))
+        text = json.dumps({"source": "k.cl", "cases": [DOUBLES]}, indent=1)
+        self.write("c.json", "\ufeff" + text.replace("\n", "\r\n"))
         self.assertIn("1 passed", self.vc4cc("check", "c.json", "--no-oclgrind").stdout)

@@ -77,7 +77,7 @@ class Outputs(TestCase):
         self.assertEqual(json.loads(self.vc4cc("info", "--json", "out.bin").stdout)["kernels"][0]["name"], "chosen")
         self.assertIn("warning: unused", self.vc4cc("k.cl", "-o", "out.bin", "-DVALUE=1", "-Wall").stderr)
         self.vc4cc("k.cl", "-o", "out.bin", "-Wall", "-Werror", env={"VC4CC_FLAGS": "-DVALUE=1"}, status=1)
-        self.assertEqual(self.vc4cc("k.cl", "-o", "out.bin", "-Wall", "-w", env={"VC4CC_FLAGS": "-DVALUE=1"}).stderr, "")
+        self.assertEqual(self.vc4cc("k.cl", "-o", "out.bin", "-Wall", "-w", "-DVALUE=1").stderr, "")
 
 
 class Depfiles(TestCase):

@@ -18,7 +18,8 @@ typedef struct {
 } settings;
 typedef struct node { global struct node *next; int value; } node;
 
-kernel void gather(global int *out, settings s, uchar4 colour, mode how, local float2 *spare, ulong big, sampler_t unused)
+kernel void gather(global int *out, settings s, uchar4 colour, mode how, local float2 *spare, ulong big,
+                   sampler_t unused)
 {
     spare[2] = (float2)(1, 9);
     barrier(CLK_LOCAL_MEM_FENCE);
@@ -47,7 +48,8 @@ int main(void)
     s.corner.y = 60, s.how = k_FAST, s.new_ = 80000;
     if (vc4rt_device_open(VC4RT_DEVICE_DEFAULT, &device) || k_load(device, &program) ||
         vc4rt_buffer_create(device, sizeof got, &out) || k_launch_nothing(program, &range, NULL) ||
-        k_launch_arrays(program, &range, NULL, vc4_ptr_k_node_list(out), vc4_local_int_tile(4), vc4_ptr_void_raw(NULL)) ||
+        k_launch_arrays(program, &range, NULL, vc4_ptr_k_node_list(out), vc4_local_int_tile(4),
+                        vc4_ptr_void_raw(NULL)) ||
         k_launch_gather(program, &range, NULL, vc4_ptr_int_out(out), vc4_k_settings_s(s), vc4_uchar4_colour(colour),
                         vc4_uint_how(k_FAST), vc4_local_float2_spare(3), vc4_ulong_big(3ull << 40)) ||
         vc4rt_buffer_read(out, 0, got, sizeof got))

@@ -37,10 +37,10 @@ class Info(TestCase):
         self.assertEqual(self.vc4cc("info", "k.cl").stdout, text)
 
     def test_disassembly_has_every_instruction_and_the_source(self):
-        variants = json.loads(self.vc4cc("info", "--json", "--kernel", "scatter", "k.bin").stdout)["kernels"][0]["variants"]
+        [kernel] = json.loads(self.vc4cc("info", "--json", "--kernel", "scatter", "k.bin").stdout)["kernels"]
         text = self.vc4cc("disasm", "--kernel=scatter", "k.bin").stdout
         words = re.findall(r"# [0-9a-f]{5} ([0-9a-f]{16})$", text, re.MULTILINE)
-        self.assertEqual(len(words), sum(variant["instructions"] for variant in variants))
+        self.assertEqual(len(words), sum(variant["instructions"] for variant in kernel["variants"]))
         self.assertIn(b"".join(bytes.fromhex(word)[::-1] for word in words[:8]), (self.folder / "k.bin").read_bytes())
         self.assertIn("# k.cl:6  out[index[i]] = table[by.x];", text)
         self.assertIn("thrend", text)

@@ -1,6 +1,7 @@
 """usage: campaign.py FOLDER LIMIT TARGET...   Seeds each target's corpus, which is kept in FOLDER, and fuzzes it."""
 
 import io
+import os
 import re
 import sys
 from pathlib import Path
@@ -37,8 +38,8 @@ def cases_seeds():
 
 def ir_seeds():
     for name in ("saxpy", "reduce"):
-        result = run(VC4CC, ROOT / "bench" / "kernels" / f"{name}.cl", "--dump-after=all", "-o", "/dev/null", check=True)
-        functions = re.findall(r"^func .*?^}\n", result.stdout + result.stderr, re.MULTILINE | re.DOTALL)
+        result = run(VC4CC, ROOT / f"bench/kernels/{name}.cl", "--dump-after=all", "-o", "/dev/null", check=True)
+        functions = re.findall(r"^func .*?^}\n", result.stdout, re.MULTILINE | re.DOTALL)
         yield from (text.encode() for text in functions[:12:3])
 
 
@@ -60,10 +61,13 @@ def fuzz(folder, limit, target):
     corpus.mkdir(parents=True, exist_ok=True)
     for number, seed in enumerate(globals()[f"{target}_seeds"]()):
         (corpus / f"seed{number}").write_bytes(seed)
+    seconds = os.times().children_user
     result = run(folder / f"fuzz_{target}", limit, "-seed=1", "-timeout=20", "-max_len=8192",
                  f"-artifact_prefix={folder}/{target}-", corpus, timeout=None)
     lines = result.stderr.splitlines()
-    print(f"{target}:", "\n".join(lines[-60:]) if result.returncode else lines[-1], flush=True)
+    seconds = os.times().children_user - seconds
+    print(f"{target}:", "\n".join(lines[-60:]) if result.returncode else f"{lines[-1]}, {seconds:.0f} of CPU",
+          flush=True)
     return result.returncode == 0
 
 

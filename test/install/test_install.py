@@ -62,7 +62,8 @@ class Project(TestCase):
         self.assertIn("kernel renamed", self.command("vc4cc", "info", "out/user.kernels/blur.bin").stdout)
 
     def test_pkg_config(self):
-        flags = self.command("pkg-config", "--cflags", "--libs", "vc4rt", env={"PKG_CONFIG_PATH": PREFIX / "lib/pkgconfig"})
+        flags = self.command("pkg-config", "--cflags", "--libs", "vc4rt",
+                             env={"PKG_CONFIG_PATH": PREFIX / "lib/pkgconfig"})
         self.command("vc4cc", "header", "blur.cl", "-o", "blur.cl.h")
         self.command("vc4cc", "--embed", "blur", "blur.cl", "-o", "blob.c")
         self.command(*host_compiler("gcc"), "main.c", "blob.c", *shlex.split(flags.stdout), "-o", "blur")
@@ -71,7 +72,7 @@ class Project(TestCase):
     def test_opencl_programs(self):
         program = [ROOT / "bench/run", "saxpy16"]
         self.command("vc4cc", "cache", "record", "cache", "--", *program)
-        self.command(*program, env={"OCL_ICD_VENDORS": PREFIX / "lib/libvc4rt.so", "VC4RT_CACHE": self.folder / "cache"})
+        self.command(*program, env={"OCL_ICD_VENDORS": PREFIX / "lib/libvc4rt.so", "VC4RT_CACHE": "cache"})
 
 
 class Tree(TestCase):
