@@ -8,7 +8,7 @@
 #include "codegen/phases.h"
 #include "regalloc/allocator.h"
 
-enum { WINDOW = 96, MOST_FAILURES = 10, MOST_IDLE_CYCLES = 64 };
+enum { WINDOW = 96, MOST_FAILURES = 10, PATIENCE = 8, MOST_IDLE_CYCLES = 64 };
 
 typedef struct {
     uint32_t earliest; /* in instructions from the block's start */
@@ -169,6 +169,8 @@ static bool issue_best(Scheduler *s, Outlook *outlook)
     for (uint32_t i = 0, failures = 0; i < s->ready_count; i++) {
         uint32_t index = s->ready[i];
         const Pending *pending = &s->pending[index];
+        if (s->a->insisting && index != s->oldest)
+            continue;
         if (pending->earliest > s->cycle) {
             outlook->more_soon |= pending->arrives <= s->clock + 2;
             continue;
@@ -231,6 +233,7 @@ static void schedule_block(Allocator *a, MachineBlock *block, uint32_t (*by_valu
     widen_window(&s);
     for (uint32_t idle = 0; s.oldest < s.graph.count; s.cycle++, s.clock++) {
         idle = fill_bundle(&s) ? 0 : idle + 1;
+        a->insisting = idle > PATIENCE;
         assert(idle < MOST_IDLE_CYCLES && "copies let the oldest operation issue");
         if (s.oldest < s.graph.count)
             allocator_next_bundle(a);

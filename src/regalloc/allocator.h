@@ -61,6 +61,7 @@ typedef struct {
     Bundle *bundle; /* the one being filled */
     uint32_t tick;  /* at which it reads */
     uint32_t block_tick;
+    bool insisting;             /* nothing has issued for long, so phis are not to be considered */
     bool calling;               /* the accumulators are being cleared for a call */
     uint32_t long_accumulators; /* how many accumulators may hold values from other blocks */
 } Allocator;

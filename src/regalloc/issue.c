@@ -41,7 +41,7 @@ static void end_life(Allocator *a, uint32_t value)
 
 uint32_t allocator_goal(const Allocator *a, uint32_t value)
 {
-    uint32_t phi = value;
+    uint32_t phi = a->insisting ? 0 : value;
     for (int i = 0; i < LONGEST_GOAL_CHAIN && (phi = a->fn->values.items[phi].goal); i++)
         if (a->values[phi].target)
             return segment_at(a, a->values[phi].target)->reg < REG_R4 ? a->values[phi].target : 0;
@@ -234,10 +234,10 @@ static uint32_t choose_victim(const Allocator *a, unsigned class, const MachineO
 
 static bool bring(Allocator *a, uint32_t value, unsigned class, const MachineOp *op)
 {
-    uint32_t reg = allocator_find(a, class, a->tick + 1, op);
+    uint32_t reg = allocator_find(a, class, a->tick + 1, class == IN_R5 ? NULL : op);
     if (reg != NO_REG)
         return allocator_copy(a, value, reg);
-    uint32_t victim = choose_victim(a, class, op);
+    uint32_t victim = class == IN_R5 ? resident_of(a, REG_R5) : choose_victim(a, class, op);
     return victim && allocator_evict(a, victim, IN_GENERAL & ~class, op);
 }
 
