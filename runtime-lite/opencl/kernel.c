@@ -143,7 +143,10 @@ static cl_int set_argument(cl_kernel kernel, cl_uint index, size_t size, const v
             return CL_INVALID_ARG_SIZE;
         kernel->arguments[index].local_bytes = size < UINT32_MAX ? size : UINT32_MAX; /* sums cannot wrap */
         return CL_SUCCESS;
-    case BLOB_ARG_UNUSED_OBJECT: return CL_SUCCESS;
+    case BLOB_ARG_UNUSED_OBJECT: /* no image or sampler can exist; a launch does without */
+        if (size != sizeof(void *))
+            return CL_INVALID_ARG_SIZE;
+        return strcmp(parameter->base_type, "sampler_t") != 0 ? CL_INVALID_MEM_OBJECT : CL_INVALID_SAMPLER;
     default: return set_buffer(kernel, &kernel->arguments[index], size, value);
     }
 }
@@ -237,6 +240,9 @@ cl_int clGetKernelArgInfo(cl_kernel kernel, cl_uint index, cl_kernel_arg_info na
         return CL_INVALID_KERNEL;
     if (index >= kernel->description->arg_count)
         return CL_INVALID_ARG_INDEX;
+    const char *options = kernel->program->options; /* no build can change them while there is a kernel */
+    if (!options || !strstr(options, "-cl-kernel-arg-info"))
+        return CL_KERNEL_ARG_INFO_NOT_AVAILABLE;
     const Reply *reply = &(Reply){capacity, value, size};
     const BlobArg *parameter = &kernel->description->args[index];
     switch (name) {

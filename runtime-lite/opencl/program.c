@@ -223,6 +223,19 @@ cl_int clBuildProgram(cl_program program, cl_uint device_count, const cl_device_
     return status;
 }
 
+/* With no linker there is no use for compiled objects. */
+cl_int clCompileProgram(cl_program program, cl_uint device_count, const cl_device_id *devices,
+                        const char *options, cl_uint header_count, const cl_program *headers,
+                        const char **header_names, void(CL_CALLBACK *notify)(cl_program, void *),
+                        void *user_data)
+{
+    (void)device_count, (void)devices, (void)options, (void)header_count, (void)headers, (void)header_names;
+    (void)notify, (void)user_data;
+    if (!object_is(program, OBJECT_PROGRAM))
+        return CL_INVALID_PROGRAM;
+    return program->input ? CL_COMPILER_NOT_AVAILABLE : CL_INVALID_OPERATION;
+}
+
 /* An unbuilt SPIR module is its own binary. */
 static const void *binary_of(cl_program program, size_t *size)
 {

@@ -67,8 +67,6 @@ REFUSE(clRetainDeviceEXT, CL_INVALID_OPERATION, cl_device_id a)
 REFUSE(clReleaseDeviceEXT, CL_INVALID_OPERATION, cl_device_id a)
 REFUSE(clCreateSubDevices, CL_INVALID_VALUE, cl_device_id a, const cl_device_partition_property *b, cl_uint c,
        cl_device_id *d, cl_uint *e)
-REFUSE(clCompileProgram, CL_COMPILER_NOT_AVAILABLE, cl_program a, cl_uint b, const cl_device_id *c,
-       const char *d, cl_uint e, const cl_program *f, const char **g, void (*h)(cl_program, void *), void *i)
 
 /* Sharing with OpenGL and EGL. */
 REFUSE_TO_CREATE(clCreateFromGLBuffer, cl_mem, CL_INVALID_OPERATION, cl_context a, cl_mem_flags b,
