@@ -8,7 +8,8 @@
 /* One block of the heap: the three arrays follow it. */
 typedef struct {
     Command command;
-    cl_kernel kernel;
+    Vc4rtProgram *executable; /* not the kernel: once that is released, its program may be built again */
+    const BlobKernel *description;
     Vc4rtRange range;
     Vc4rtValue *values;
     cl_mem *memories;
@@ -18,22 +19,21 @@ typedef struct {
 static cl_int run_launch(Command *command)
 {
     const Launch *launch = (Launch *)command;
-    cl_program program = launch->kernel->program;
-    const BlobKernel *description = launch->kernel->description;
+    const BlobKernel *description = launch->description;
     Vc4rtStats stats = {0};
-    Vc4rtStatus status = vc4rt_program_launch(program->executable, description->name, launch->values,
+    Vc4rtStatus status = vc4rt_program_launch(launch->executable, description->name, launch->values,
                                               description->arg_count, &launch->range, &stats);
     if (stats.cycles)
         command->modelled_nanoseconds = stats.nanoseconds;
-    return context_status(program->context, status);
+    return context_status(command->event->context, status);
 }
 
 static void release_launch(Command *command)
 {
     Launch *launch = (Launch *)command;
-    for (uint32_t i = 0; i < launch->kernel->description->arg_count; i++)
+    for (uint32_t i = 0; i < launch->description->arg_count; i++)
         object_drop(launch->memories[i]);
-    object_drop(launch->kernel);
+    vc4rt_program_release(launch->executable);
 }
 
 static Vc4rtValue value_of(const BlobArg *parameter, const KernelArgument *argument, const uint32_t *words)
@@ -53,7 +53,11 @@ static Launch *launch_new(cl_kernel kernel, const Vc4rtRange *range)
     Launch *launch = malloc(sizeof *launch + count * (sizeof(Vc4rtValue) + sizeof(cl_mem)) + word_bytes);
     if (!launch)
         return NULL;
-    *launch = (Launch){.kernel = object_hold(kernel), .range = *range, .values = (Vc4rtValue *)(launch + 1)};
+    *launch = (Launch){.executable = kernel->program->executable,
+                       .description = description,
+                       .range = *range,
+                       .values = (Vc4rtValue *)(launch + 1)};
+    vc4rt_program_retain(launch->executable);
     launch->memories = (cl_mem *)(launch->values + count);
     launch->words = memcpy(launch->memories + count, kernel->words, word_bytes);
     for (size_t i = 0; i < count; i++) {
