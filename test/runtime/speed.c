@@ -5,11 +5,12 @@
 #include "codegen/blob_writer.h"
 #include "runtime-lite/objects.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
 
-enum { KERNEL_COUNT = 180, ROUNDS = 2000, LARGE_BYTES = 16 << 20, MANY_BUFFERS = 100000 };
+enum { KERNEL_COUNT = 180, ROUNDS = 200, LARGE_BYTES = 16 << 20, MANY_BUFFERS = 100000 };
 
 static EmulatorApi emulator;
 static double emulated_microseconds;
@@ -45,13 +46,19 @@ static void must(Vc4rtStatus status)
     }
 }
 
-#define TIME(label, rounds, ...)                                                               \
-    do {                                                                                       \
-        double start = now() - emulated_microseconds;                                          \
-        for (int round = 0; round < (rounds); round++) {                                       \
-            __VA_ARGS__;                                                                       \
-        }                                                                                      \
-        printf("%-44s %9.2f us\n", label, (now() - emulated_microseconds - start) / (rounds)); \
+/* Gives the best of ten batches, which leaves out what other processes cost. */
+#define TIME(label, rounds, ...)                                                   \
+    do {                                                                           \
+        double best = INFINITY;                                                    \
+        for (int round = 0; round < (rounds);) {                                   \
+            double start = now() - emulated_microseconds;                          \
+            for (int end = round + (rounds) / 10; round < end; round++) {          \
+                __VA_ARGS__;                                                       \
+            }                                                                      \
+            double each = (now() - emulated_microseconds - start) * 10 / (rounds); \
+            best = each < best ? each : best;                                      \
+        }                                                                          \
+        printf("%-44s %9.2f us\n", label, best);                                   \
     } while (0)
 
 static void time_opening(Vc4rtDevice *device, const BlobProgram *small)
@@ -65,7 +72,7 @@ static void time_opening(Vc4rtDevice *device, const BlobProgram *small)
     char label[64];
     snprintf(label, sizeof label, "open %d kernels (%zu KB) from memory", KERNEL_COUNT, size / 1000);
     Vc4rtProgram *program;
-    TIME(label, 100, must(vc4rt_program_from_memory(device, bytes, size, &program)),
+    TIME(label, 20, must(vc4rt_program_from_memory(device, bytes, size, &program)),
          vc4rt_program_release(program));
     free(bytes);
 }
@@ -103,7 +110,7 @@ int main(int argc, char **argv)
 {
     Vc4rtDevice *device;
     Vc4rtProgram *program;
-    TIME("open the emulated device", 1, must(vc4rt_device_open(VC4RT_DEVICE_EMULATOR, &device)));
+    must(vc4rt_device_open(VC4RT_DEVICE_EMULATOR, &device));
     EmulatorApi timed = emulator = *device->firmware.emulator;
     timed.mailbox = timed_mailbox;
     timed.describe = timed_describe;
