@@ -23,7 +23,7 @@ typedef struct {
     uint64_t positions;           /* the product of the radices */
     uint32_t per_round;           /* positions that a team takes in one round */
     uint32_t teams, team_size;
-    uint32_t group_size, group_bytes, local_bytes, local_blocks;
+    uint32_t group_size, group_bytes, local_bytes, local_blocks, local_rows;
     uint32_t table_byte, frame_bytes, qpu_scratch_bytes;
 } Layout;
 
@@ -38,14 +38,14 @@ static uint64_t divide_up(uint64_t value, uint32_t unit)
 }
 
 /* The offset in a group's local memory of argument `index`; past the last argument, the total. */
-static uint32_t local_offset(const PlanRequest *request, uint32_t index)
+static uint32_t local_offset(const VariantRules *rules, const PlanRequest *request, uint32_t index)
 {
     uint32_t offset = request->kernel->local_bytes;
     for (uint32_t i = 0; i <= index && i < request->kernel->arg_count; i++) {
         if (request->kernel->args[i].kind != BLOB_ARG_LOCAL)
             continue;
         /* No element type is larger than the array, or aligned more strictly than 128. */
-        uint32_t alignment = 4;
+        uint32_t alignment = variant_has_teams(rules) ? VARIANT_LOCAL_ALIGNMENT : 4;
         while (alignment < 128 && 2 * alignment <= request->bytes[i])
             alignment *= 2;
         offset = round_up(offset, alignment) + (i < index ? request->bytes[i] : 0);
@@ -57,11 +57,16 @@ static void lay_out_memory(Layout *layout, const BlobVariant *variant, const Pla
 {
     const VariantRules *rules = layout->rules;
     if (variant_counts_groups(rules)) {
-        layout->group_bytes = local_offset(request, request->kernel->arg_count);
+        layout->group_bytes = local_offset(rules, request, request->kernel->arg_count);
         layout->local_bytes = round_up(layout->group_bytes * layout->per_round, VARIANT_COPY_BYTES);
         layout->local_blocks = 1;
     }
-    if (rules->local_place == LOCAL_IN_FRESH_BLOCKS) {
+    if (rules->local_place == LOCAL_IN_VPM) {
+        layout->local_rows = round_up(layout->group_bytes, LINE) / LINE;
+        uint32_t room = VARIANT_ALL_VPM_ROWS / (layout->local_rows + layout->team_size * rules->vpm_rows);
+        layout->teams = room < layout->teams ? room : layout->teams;
+        layout->local_blocks = 0;
+    } else if (rules->local_place == LOCAL_IN_FRESH_BLOCKS) {
         uint32_t blocks = LOCAL_ARENA_BYTES / layout->teams / (layout->local_bytes + VARIANT_LOCAL_GAP);
         layout->local_blocks = blocks > FEWEST_LOCAL_BLOCKS ? blocks : FEWEST_LOCAL_BLOCKS;
     }
@@ -125,8 +130,8 @@ static bool buffers_overlap(const PlanRequest *request)
 static bool is_well_formed(const VariantRules *rules)
 {
     return rules->mapping < MAP_COUNT && rules->local_place < LOCAL_PLACE_COUNT &&
-           rules->vectors - 1 < VARIANT_MOST_VECTORS && rules->dimensions - 1 < 3 &&
-           rules->lane_dimension < 3 && rules->stack_dimension < 3 &&
+           rules->vpm_rows - 1 < VARIANT_VPM_ROWS && rules->vectors - 1 < VARIANT_MOST_VECTORS &&
+           rules->dimensions - 1 < 3 && rules->lane_dimension < 3 && rules->stack_dimension < 3 &&
            rules->private_bytes <= BLOB_MAX_PRIVATE_BYTES && rules->spill_bytes < 1U << 26;
 }
 
@@ -180,7 +185,8 @@ const char *plan_make(Plan *plan, const PlanRequest *request)
         if (!can_run(&variant->rules, request, plan->local))
             continue;
         Layout layout = lay_out(variant, request, plan->local);
-        uint64_t rounds = divide_up(layout.positions, layout.per_round * layout.teams);
+        uint64_t rounds =
+            layout.teams ? divide_up(layout.positions, layout.per_round * layout.teams) : UINT64_MAX;
         if (rounds > INT32_MAX || rounds * variant->rules.cost >= least_time)
             continue;
         least_time = rounds * variant->rules.cost;
@@ -211,12 +217,12 @@ typedef struct {
     uint32_t start[3], step[3];
 } Qpu;
 
-static uint32_t argument_word(const PlanRequest *request, uint32_t word)
+static uint32_t argument_word(const VariantRules *rules, const PlanRequest *request, uint32_t word)
 {
     const BlobKernel *kernel = request->kernel;
     for (uint32_t i = 0; i < kernel->arg_count && kernel->args[i].word <= word; i++)
         if (kernel->args[i].word == word && kernel->args[i].kind == BLOB_ARG_LOCAL)
-            return VARIANT_POINTER_BIAS + local_offset(request, i);
+            return VARIANT_POINTER_BIAS + local_offset(rules, request, i);
     return word < kernel->argument_words ? request->words[word] : 0;
 }
 
@@ -227,7 +233,7 @@ static uint32_t input_value(const Qpu *qpu, uint32_t input)
     uint32_t index = input & 0xffff, d = index % 3;
     uint32_t arenas = qpu->plan->scratch_address + qpu->plan->qpu_count * layout->qpu_scratch_bytes;
     switch ((VariantInput)(input >> 16)) {
-    case INPUT_ARGUMENT: return argument_word(request, index);
+    case INPUT_ARGUMENT: return argument_word(layout->rules, request, index);
     case INPUT_CONSTANTS: return request->constants_address;
     case INPUT_PRINTF_BUFFER: return request->printf_address;
     case INPUT_WORK_DIM: return request->dimensions;
@@ -250,7 +256,10 @@ static uint32_t input_value(const Qpu *qpu, uint32_t input)
     case INPUT_MEMBER: return qpu->member;
     case INPUT_TEAM_SIZE: return layout->team_size;
     case INPUT_STOP_FLAG: return qpu->plan->control_address + STOP_FLAG_BYTE + 4 * qpu->team;
-    case INPUT_LOCAL_START: return arenas + VARIANT_LOCAL_GAP + qpu->team * team_arena_bytes(layout);
+    case INPUT_LOCAL_START:
+        if (layout->rules->local_place == LOCAL_IN_VPM)
+            return qpu->plan->qpu_count * layout->rules->vpm_rows + qpu->team * layout->local_rows;
+        return arenas + VARIANT_LOCAL_GAP + qpu->team * team_arena_bytes(layout);
     case INPUT_LOCAL_END: return arenas + VARIANT_LOCAL_GAP + (qpu->team + 1) * team_arena_bytes(layout);
     case INPUT_LOCAL_BYTES: return layout->local_bytes;
     default: return 0;

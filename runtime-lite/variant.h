@@ -37,6 +37,7 @@ typedef struct {
 typedef enum {
     LOCAL_IN_ONE_BLOCK,    /* in RAM, read by DMA */
     LOCAL_IN_FRESH_BLOCKS, /* in RAM, moving on to lines that no cache has seen */
+    LOCAL_IN_VPM,          /* after the QPUs' own rows; INPUT_LOCAL_START is then a row */
     LOCAL_PLACE_COUNT,
 } VariantLocalPlace;
 
@@ -91,6 +92,8 @@ enum {
     VARIANT_PLAIN_SIZE = (1 << 24) - 1024,
     VARIANT_QPUS = 12,
     VARIANT_VPM_ROWS = 5,
+    VARIANT_ALL_VPM_ROWS = 64,
+    VARIANT_LOCAL_ALIGNMENT = 64, /* of local arguments, for teams */
     VARIANT_MOST_VECTORS = 4,
     VARIANT_CONTEXT_BYTES = 72 * 64,
     VARIANT_COPY_BYTES = 256,

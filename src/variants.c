@@ -23,11 +23,13 @@ typedef struct {
     const CodegenOptions *codegen_options;
     BlobVariant *variants;
     KernelTraits traits;
+    bool tries_vpm;
 } Selection;
 
 /* How a variant turned out. */
 typedef struct {
     bool has_room; /* for more vectors, in registers and in the instruction cache */
+    bool uses_vpm; /* for local memory, so that it runs only if that is small */
 } Outcome;
 
 /* The waits that the back end's count of instructions leaves out, weighted as it weights them. */
@@ -82,7 +84,8 @@ static Outcome add_variant(Selection *s, const IrFunction *source, VariantRules 
     enum { SPILL_SLOWDOWN = 8 };
     Arena scratch = {0};
     IrFunction *fn = ir_clone_function(&scratch, source);
-    Lowering lowering = {.kernel = s->description, .rules = rules};
+    Lowering lowering = {
+        .kernel = s->description, .rules = rules, .tries_vpm = s->tries_vpm && variant_has_teams(&rules)};
     fn->vpm_rows = lowering.rules.vpm_rows = VARIANT_VPM_ROWS;
     pipeline_run(fn, &lowering, STAGE_VARIANT, s->hooks);
     uint64_t stalls = estimate_stalls(fn);
@@ -100,7 +103,8 @@ static Outcome add_variant(Selection *s, const IrFunction *source, VariantRules 
     for (uint32_t i = 0; i < variant->remark_count; i++)
         ((BlobRemark *)variant->remarks)[i].text = arena_printf(s->arena, "%s", variant->remarks[i].text);
     arena_free(&scratch);
-    return (Outcome){!code.spilled_values && 2 * code.largest_hot_loop < INSTRUCTION_CACHE};
+    return (Outcome){!code.spilled_values && 2 * code.largest_hot_loop < INSTRUCTION_CACHE,
+                     rules.local_place == LOCAL_IN_VPM};
 }
 
 static bool is_enabled(const Selection *s, const char *step)
@@ -152,23 +156,28 @@ static VariantRules for_any_group(VariantRules rules)
 static void add_grouped(Selection *s, const IrFunction *fn, VariantRules rules)
 {
     rules = for_any_group(rules);
+    s->tries_vpm = true;
     Outcome outcome = add_variant(s, fn, rules);
     uint32_t size = required_size(&rules);
-    if (size) {
-        rules.vectors *= 2;
-        if (size >= IR_LANES * rules.vectors && may_interleave(s, outcome, rules.vectors))
-            add_variant(s, fn, rules);
-        return;
-    }
     VariantRules other = rules;
-    other.vectors = 1;
-    add_variant(s, fn, other);
-    other.mapping = MAP_PACKED;
-    add_variant(s, fn, other);
-    if (rules.mapping == MAP_TEAM_FLAT) {
-        rules.mapping = MAP_TEAM_ROWS;
-        add_variant(s, fn, rules);
+    other.vectors *= 2;
+    if ((size ? size >= IR_LANES * other.vectors : outcome.uses_vpm) &&
+        may_interleave(s, outcome, other.vectors))
+        add_variant(s, fn, other);
+    if (!size) {
+        other.vectors = 1;
+        add_variant(s, fn, other);
+        other.mapping = MAP_PACKED;
+        add_variant(s, fn, other);
     }
+    if (!size && rules.mapping == MAP_TEAM_FLAT) {
+        other = rules;
+        other.mapping = MAP_TEAM_ROWS;
+        add_variant(s, fn, other);
+    }
+    s->tries_vpm = false;
+    if (outcome.uses_vpm)
+        add_variant(s, fn, rules);
 }
 
 static void add_general(Selection *s, IrFunction *fn, VariantRules rules)
@@ -191,8 +200,8 @@ static IrFunction *prepare(Selection *s, FrontendKernel *kernel, Arena *arena, L
 void compile_variants(FrontendKernel *kernel, BlobKernel *description, Arena *arena,
                       const PipelineHooks *hooks, const CodegenOptions *codegen_options)
 {
-    Selection s = {description, arena, hooks, codegen_options, ARENA_NEW(arena, BlobVariant, MOST_VARIANTS),
-                   {0}};
+    Selection s = {description, arena, hooks, codegen_options,
+                   .variants = ARENA_NEW(arena, BlobVariant, MOST_VARIANTS)};
     description->variants = s.variants;
     bool specializes = is_enabled(&s, SPECIALIZE_STEP);
     VariantRules rules = {.vectors = 1};

@@ -86,6 +86,18 @@ bool poly_constant_difference(const Poly *a, const Poly *b, uint32_t *a_minus_b)
     return true;
 }
 
+uint32_t poly_low_zeros(const Poly *poly)
+{
+    uint32_t fewest = 32;
+    for (const PolyTerm *term = poly->terms; term < poly->terms + poly->count; term++) {
+        uint32_t zeros = (uint32_t)__builtin_ctz(term->coefficient);
+        for (int i = 0; i < POLY_DEGREE && term->atoms[i]; i++)
+            zeros += ir_low_zeros(term->atoms[i]);
+        fewest = min_u32(fewest, zeros);
+    }
+    return fewest;
+}
+
 uint32_t poly_take_constant(Poly *poly)
 {
     uint32_t constant = constant_terms(poly) ? poly->terms[0].coefficient : 0;

@@ -34,6 +34,9 @@ bool poly_add_product(Poly *sum, const Poly *other, PolyTerm factor);
 bool poly_equal(const Poly *a, const Poly *b);
 bool poly_constant_difference(const Poly *a, const Poly *b, uint32_t *a_minus_b);
 
+/* At least this many of its low bits are zero. */
+uint32_t poly_low_zeros(const Poly *poly);
+
 /* Removes the constant term and returns it. */
 uint32_t poly_take_constant(Poly *poly);
 

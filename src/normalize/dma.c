@@ -24,11 +24,30 @@ static IrValue with_row(IrBuilder *b, uint32_t fields, uint32_t row, uint32_t sh
     return ir_opi(b, IR_ADD, ir_opi(b, IR_SHL, ir_leaf(b, IR_VPM_ROW, 0), shift), fields + (row << shift));
 }
 
+/* A write ignores the count, so reads and writes can share one word. */
+static uint32_t vpm_fields(uint32_t bytes)
+{
+    return VPM_ONE_VECTOR | VPM_NEXT_ROW | VPM_HORIZONTAL | (2 - narrowness(bytes)) << 8;
+}
+
 static IrValue vpm_setup(IrBuilder *b, uint32_t row, uint32_t bytes)
 {
-    /* A write ignores the count, so reads and writes can share one word. */
-    uint32_t fields = VPM_ONE_VECTOR | VPM_NEXT_ROW | VPM_HORIZONTAL | (2 - narrowness(bytes)) << 8;
-    return with_row(b, fields, row, narrowness(bytes));
+    return with_row(b, vpm_fields(bytes), row, narrowness(bytes));
+}
+
+IrValue vpm_read_row(IrBuilder *b, IrValue row)
+{
+    return IR_EMIT(b, IR_VPM_READ, 0, ir_opi(b, IR_ADD, row, vpm_fields(4)));
+}
+
+void vpm_write_row(IrBuilder *b, IrValue row, IrValue value)
+{
+    IR_EMIT(b, IR_VPM_WRITE, 0, ir_opi(b, IR_ADD, row, vpm_fields(4)), value);
+}
+
+void vpm_drain(IrBuilder *b)
+{
+    vpm_read_row(b, ir_input(b, INPUT_LOCAL_START, 0));
 }
 
 void dma_stage(IrBuilder *b, const IrValue *values, uint32_t count, uint32_t bytes)

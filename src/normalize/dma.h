@@ -2,7 +2,7 @@
 #ifndef VC4CC_NORMALIZE_DMA_H
 #define VC4CC_NORMALIZE_DMA_H
 
-#include "ir/builder.h"
+#include "ir/flow.h"
 #include "normalize/routines.h"
 
 /* A rectangle in RAM, with `bytes` in each element. Across, each of its rows is a staging row. Down, each is
@@ -26,6 +26,18 @@ void dma_load(IrBuilder *b, DmaShape shape, IrValue address);
 /* One word, the same for all lanes. */
 void dma_store_word(IrBuilder *b, IrValue address, IrValue value);
 IrValue dma_load_word(IrBuilder *b, IrValue address);
+
+/* Whole rows anywhere in the VPM. Other QPUs are sure to see a write only after a drain. */
+IrValue vpm_read_row(IrBuilder *b, IrValue row);
+void vpm_write_row(IrBuilder *b, IrValue row, IrValue value);
+void vpm_drain(IrBuilder *b);
+
+/* Opens a branch that is skipped when no lane of the access is active. */
+static inline IrIf if_any_active(IrBuilder *b, const IrInstr *access)
+{
+    return ir_if(b, IR_BRANCH_ANY, access->access.some_active ? ir_truth(b->fn, true) : ir_mask_of(access),
+                 false);
+}
 
 static inline void dma_use_rows(IrFunction *fn, uint32_t rows)
 {

@@ -190,7 +190,8 @@ void lower_barriers(IrFunction *fn, Lowering *lowering)
     IrInstrs barriers = ir_collect_backward(fn, is_barrier), fetches = ir_collect_backward(fn, is_fetch);
     find_phases(&p, fn);
     bool stays = dma_is_cheaper(fn, &p, fetches, barriers);
-    rules->local_place = stays ? LOCAL_IN_ONE_BLOCK : LOCAL_IN_FRESH_BLOCKS;
+    if (!stays)
+        rules->local_place = LOCAL_IN_FRESH_BLOCKS;
     VEC_EACH (fetch, fetches)
         (*fetch)->access.coherent = stays;
 

@@ -30,13 +30,6 @@ static IrValue is_out_of_line(IrBuilder *b, IrValue address, uint32_t stride)
     return ir_op1(b, IR_BNOT, ir_op2(b, IR_EQ, origin, ir_opi(b, IR_BROADCAST, address, 0)));
 }
 
-/* Opens a branch that is skipped when no lane is active. */
-static IrIf if_any_active(IrBuilder *b, const IrInstr *access)
-{
-    return ir_if(b, IR_BRANCH_ANY, access->access.some_active ? ir_truth(b->fn, true) : ir_mask_of(access),
-                 false);
-}
-
 static void store_in_runs(IrBuilder *b, const IrInstr *store)
 {
     uint32_t bytes = store->access.bytes, count = elements_of(store);

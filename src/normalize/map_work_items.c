@@ -11,6 +11,7 @@
 enum { ROUNDS_LEFT, CURSOR };
 
 typedef struct {
+    const BlobKernel *kernel;
     const VariantRules *rules;
     IrValue lane, vector;
     IrValue global[3], local[3], group[3];
@@ -88,6 +89,7 @@ static void find_local_ids(IrBuilder *b, Mapping *m)
         IrValue entry = table_entry(b, m, TABLE_LOCAL_ID + d, rows ? ir_const(b->fn, 0) : m->lane);
         bool adds_lane = rows && !d;
         bounded(entry, BLOB_MAX_GROUP_SIZE - (adds_lane ? IR_LANES : 1));
+        entry->low_zeros = adds_lane ? 4 : 0;
         m->local[d] = adds_lane ? ir_op2(b, IR_ADD, entry, m->lane) : entry;
     }
     if (rules->mapping == MAP_PACKED)
@@ -198,6 +200,14 @@ static IrValue private_address(IrBuilder *b, const Mapping *m, const IrInstr *ac
     return ir_op2(b, IR_ADD, ir_op2(b, IR_ADD, area, row), within);
 }
 
+static bool is_local_argument(const BlobKernel *kernel, uint32_t word)
+{
+    for (uint32_t i = 0; i < kernel->arg_count; i++)
+        if (kernel->args[i].word == word && kernel->args[i].kind == BLOB_ARG_LOCAL)
+            return true;
+    return false;
+}
+
 static IrValue bind(IrBuilder *b, IrInstr *instr, void *context)
 {
     Mapping *m = context;
@@ -207,6 +217,9 @@ static IrValue bind(IrBuilder *b, IrInstr *instr, void *context)
     case IR_LOCAL_ID: return m->local[instr->imm];
     case IR_GROUP_ID: return m->group[instr->imm];
     case IR_INPUT:
+        if (kind == INPUT_ARGUMENT && variant_has_teams(m->rules) &&
+            is_local_argument(m->kernel, instr->imm & 0xffff))
+            instr->low_zeros = (uint8_t)__builtin_ctz(VARIANT_LOCAL_ALIGNMENT);
         if (kind < INPUT_GLOBAL_SIZE || kind > INPUT_GLOBAL_OFFSET || instr->bound)
             return NULL;
         return size_input(b, m->rules, kind, instr->imm & 0xffff);
@@ -242,7 +255,9 @@ void map_work_items(IrFunction *fn, Lowering *lowering)
     }
 
     IrValue zero = ir_const(fn, 0);
-    Mapping m = {rules, NULL, zero, {zero, zero, zero}, {zero, zero, zero}, {zero, zero, zero}, zero, NULL};
+    Mapping m = {.kernel = lowering->kernel, .rules = rules, .vector = zero, .local_offset = zero};
+    for (uint32_t d = 0; d < 3; d++)
+        m.global[d] = m.local[d] = m.group[d] = zero;
     m.lane = ir_leaf(&b, IR_LANE, 0);
     if (rules->vectors > 1)
         m.vector = bounded(ir_leaf(&b, IR_VECTOR, 0), rules->vectors - 1);

@@ -8,6 +8,7 @@
 #include "ir/cfg.h"
 #include "ir/flow.h"
 #include "ir/optimize.h"
+#include "ir/range.h"
 #include "ir/shape.h"
 #include "ir/trips.h"
 #include "normalize/dma.h"
@@ -125,19 +126,26 @@ static void add_suspension(IrFunction *fn, const VariantRules *rules, IrInstr *c
         old_test->src[0] = ir_op1(&b, IR_BNOT, old_test->src[0]);
 }
 
-void meter_work(IrFunction *fn, Lowering *lowering)
+static void meter(IrFunction *fn, const VariantRules *rules, IrInstr *counter)
 {
-    ir_normalize_loops(fn);
-    IrInstr *counter = rounds_counter(fn);
-    lowering->rules.budget = FULL_BUDGET;
-    if (!counter)
-        return;
     ir_find_shapes(fn);
     IrInstr *test = ir_latch(counter->block->loop)->last;
     IrBuilder b = ir_before(fn, fn->blocks.items[0]->last);
     ir_set(&b, BUDGET, ir_input(&b, INPUT_BUDGET, 0));
     charge_loops(fn);
-    add_suspension(fn, &lowering->rules, counter, test);
+    add_suspension(fn, rules, counter, test);
     ir_promote_variables(fn);
     ir_clean_up(fn);
+}
+
+void meter_work(IrFunction *fn, Lowering *lowering)
+{
+    ir_normalize_loops(fn);
+    IrInstr *counter = rounds_counter(fn);
+    lowering->rules.budget = FULL_BUDGET;
+    if (counter)
+        meter(fn, &lowering->rules, counter);
+    /* Local memory needs every row that staging and one for spills can spare. */
+    if (lowering->rules.local_place == LOCAL_IN_VPM)
+        fn->vpm_rows = lowering->rules.vpm_rows = max_u32(fn->staging_rows, 1) + 1;
 }

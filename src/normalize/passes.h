@@ -8,6 +8,7 @@
 typedef struct {
     const BlobKernel *kernel;
     VariantRules rules;
+    bool tries_vpm;          /* for local memory */
     bool relies_on_disjoint; /* set where `rules.disjoint` made a difference */
 } Lowering;
 
@@ -19,7 +20,8 @@ Pass promote_private, mark_stale_loads, unroll_rows, merge_accesses, fold_group_
 /* From there to a QPU's. */
 Pass mask_divergence, replicate_vectors;
 /* On a QPU's code. */
-Pass gather_atomics, lower_barriers, regroup_addresses, count_down, raise_loads, lower_atomics, lower_dma,
-    stream_loads, pack_loads, prefetch_loads, lower_loads, lower_divide, lower_multiply, meter_work;
+Pass gather_atomics, local_in_vpm, lower_barriers, regroup_addresses, count_down, raise_loads, lower_atomics,
+    lower_dma, stream_loads, pack_loads, prefetch_loads, lower_loads, lower_divide, lower_multiply,
+    meter_work;
 
 #endif

@@ -38,6 +38,7 @@ static const PassRow pipeline[] = {
     {"mask-divergence",   mask_divergence,   STAGE_VARIANT, REQUIRED},
     {"replicate-vectors", replicate_vectors, STAGE_VARIANT, REQUIRED},
     {"gather-atomics",    gather_atomics,    STAGE_VARIANT, OPTIONAL},
+    {"local-in-vpm",      local_in_vpm,      STAGE_VARIANT, OPTIONAL},
     {"lower-barriers",    lower_barriers,    STAGE_VARIANT, REQUIRED},
     {"regroup-addresses", regroup_addresses, STAGE_VARIANT, OPTIONAL},
     {"raise-loads",       raise_loads,       STAGE_VARIANT, OPTIONAL},

@@ -1,6 +1,6 @@
 #include "normalize/rounds.h"
 
-#include "normalize/routines.h"
+#include "normalize/dma.h"
 
 IrInstr *rounds_counter(const IrFunction *fn)
 {
@@ -27,6 +27,13 @@ IrValue team_size(IrBuilder *b, const VariantRules *rules)
 void team_sync(IrBuilder *b, const VariantRules *rules)
 {
     ir_leaf(b, IR_VDW_WAIT, IR_WAIT_PUBLISHES);
-    if (!ir_is_const(team_size(b, rules), 1))
-        IR_EMIT(b, IR_CALL, ROUTINE_SYNC, ir_input(b, INPUT_FRAME, FRAME_SYNC_BYTE));
+    /* The test pays only where a QPU is likely to hold a whole group. */
+    IrValue has_others = ir_op2(b, IR_ULT, ir_const(b->fn, 1), team_size(b, rules));
+    if (has_others->op != IR_CONST && rules->vectors < VARIANT_MOST_VECTORS)
+        has_others = ir_truth(b->fn, true);
+    IrIf team = ir_if(b, IR_BRANCH, has_others, false);
+    if (rules->local_place == LOCAL_IN_VPM)
+        vpm_drain(b);
+    IR_EMIT(b, IR_CALL, ROUTINE_SYNC, ir_input(b, INPUT_FRAME, FRAME_SYNC_BYTE));
+    ir_end_if(b, &team);
 }

@@ -51,14 +51,14 @@ static const char *text_of(Arena *arena, RoutineId id)
     return id < ROUTINE_LOAD_WORDS ? store(arena, 2 - width, depth) : load(arena, depth);
 }
 
-Routine routine_code(Arena *arena, RoutineId id)
+Routine routine_code(Arena *arena, RoutineId id, uint32_t vpm_rows)
 {
     const char *text = arena_printf(
         arena,
         ".set temp_a, ra%d\n.set temp_b, rb%d\n.set link, ra%d\n.set frame, ra%d\n.set row, rb%d\n"
-        ".set vpm_rows, %d\n.set context_word, %d\n.set end_semaphore, %d\n%s",
-        ROUTINE_TEMP_A, ROUTINE_TEMP_B, ROUTINE_LINK_A, ROUTINE_FRAME_A, ROUTINE_VPM_ROW_B, VARIANT_VPM_ROWS,
-        FRAME_CONTEXT, VARIANT_END_SEMAPHORE, text_of(arena, id));
+        ".set vpm_rows, %u\n.set pairs, %u\n.set context_word, %d\n.set end_semaphore, %d\n%s",
+        ROUTINE_TEMP_A, ROUTINE_TEMP_B, ROUTINE_LINK_A, ROUTINE_FRAME_A, ROUTINE_VPM_ROW_B, vpm_rows,
+        vpm_rows / 2, FRAME_CONTEXT, VARIANT_END_SEMAPHORE, text_of(arena, id));
     QpuAssembly assembly = qpu_assemble(arena, text);
     if (assembly.error) {
         fprintf(stderr, "routine %d: %s\n", id, assembly.error);

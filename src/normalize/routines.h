@@ -37,6 +37,7 @@ typedef struct {
     uint32_t count;
 } Routine;
 
-Routine routine_code(Arena *arena, RoutineId id);
+/* `vpm_rows` is how many the QPU has: at least 2. */
+Routine routine_code(Arena *arena, RoutineId id, uint32_t vpm_rows);
 
 #endif

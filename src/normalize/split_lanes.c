@@ -5,48 +5,43 @@
  */
 #include "ir/optimize.h"
 #include "ir/polynomial.h"
-#include "ir/range.h"
 #include "normalize/passes.h"
 
+typedef struct {
+    PolyCache polys;
+    IrValue lane;
+} Splitting;
+
 /* The value in lane 0, if the others count on from it and it is a multiple of 16. */
-static IrValue aligned_origin(IrBuilder *b, PolyCache *polys, IrValue value)
+static IrValue aligned_origin(Splitting *s, IrBuilder *b, IrValue value)
 {
-    Poly rest = *poly_of(polys, value);
-    IrValue lane = NULL;
-    for (const PolyTerm *term = rest.terms; term < rest.terms + rest.count; term++) {
-        uint32_t zeros = (uint32_t)__builtin_ctz(term->coefficient);
-        for (int i = 0; i < POLY_DEGREE && term->atoms[i]; i++)
-            zeros += ir_low_zeros(term->atoms[i]);
-        if (term->coefficient == 1 && term->atoms[0] && term->atoms[0]->op == IR_LANE && !term->atoms[1])
-            lane = term->atoms[0];
-        else if (zeros < 4)
-            return NULL;
-    }
-    if (!lane || rest.count == 1)
+    Poly origin = *poly_of(&s->polys, value);
+    if (!poly_add_term(&origin, (PolyTerm){UINT32_MAX, {s->lane}}) || !origin.count ||
+        poly_low_zeros(&origin) < 4)
         return NULL;
-    poly_add_term(&rest, (PolyTerm){UINT32_MAX, {lane}});
-    return poly_build(b, &rest);
+    return poly_build(b, &origin);
 }
 
-static IrValue split(IrBuilder *b, IrInstr *instr, void *polys)
+static IrValue split(IrBuilder *b, IrInstr *instr, void *context)
 {
+    Splitting *s = context;
     IrOp op = instr->op;
     bool divides = op == IR_UDIV || op == IR_UREM;
     if ((!divides && op != IR_SHR && op != IR_AND) || instr->src[1]->op != IR_CONST)
         return NULL;
     uint32_t k = instr->src[1]->imm;
-    IrValue origin = divides && k % IR_LANES ? NULL : aligned_origin(b, polys, instr->src[0]);
+    IrValue origin = divides && k % IR_LANES ? NULL : aligned_origin(s, b, instr->src[0]);
     if (!origin)
         return NULL;
     IrValue whole = ir_opi(b, op, origin, k);
-    return ir_op2(b, IR_ADD, whole, ir_opi(b, op, ir_leaf(b, IR_LANE, 0), k));
+    return ir_op2(b, IR_ADD, whole, ir_opi(b, op, s->lane, k));
 }
 
 void split_lanes(IrFunction *fn, Lowering *lowering)
 {
     (void)lowering;
-    PolyCache polys = {0};
-    if (ir_rewrite_each(fn, split, &polys))
+    Splitting s = {.lane = ir_entry_leaf(fn, IR_LANE, 0)};
+    if (ir_rewrite_each(fn, split, &s))
         ir_clean_up(fn);
-    arena_free(&polys.arena);
+    arena_free(&s.polys.arena);
 }

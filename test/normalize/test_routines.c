@@ -23,7 +23,8 @@ static void test_every_routine_keeps_the_rules(void)
 {
     Arena arena = {0};
     for (RoutineId id = 0; id < ROUTINE_COUNT; id++)
-        check_routine(routine_code(&arena, id));
+        for (uint32_t rows = 2; rows <= 5; rows += 3)
+            check_routine(routine_code(&arena, id, rows));
     arena_free(&arena);
 }
 

@@ -3,25 +3,25 @@
         mov r3, unif
         add unif_addr, r0, 4 * context_word
         shl r2, r3, 4
-        ldi r1, 0x83041000              # four whole rows
+        ldi r1, 0x83001000 + (2 * pairs << 16)
         add r2, r2, r1
-        ldi r1, 0x401a00
+        ldi r1, 0x1a00 + (2 * pairs << 20)
         add r3, r3, r1
         mov r5rep, unif
         ldi r1, 64 * vpm_rows
         add r0, r5, r1
-        ldi r1, 256
-.rep pair, 16
+        ldi r1, 128 * pairs
+.rep batch, 32 / pairs
         mov vr_setup, r2
         mov vr_addr, r0 ; add r0, r0, r1
         read vr_wait
         mov vr_setup, r3
-        mov ra0+2*pair, vpm
-        mov ra1+2*pair, vpm
-        mov rb0+2*pair, vpm
-        mov rb1+2*pair, vpm
+.rep n, pairs
+        mov ra0+batch*pairs+n, vpm
+        mov rb0+batch*pairs+n, vpm
 .endr
-        ldi r1, (vpm_rows - 4) << 16
+.endr
+        ldi r1, (vpm_rows - 2 * pairs) << 16
         bra -, link
         add vr_setup, r2, r1
         mov vr_addr, r5

@@ -1,4 +1,4 @@
-# Stores the QPU's VPM rows and then its registers, four at a time, in its context.
+# Stores the QPU's VPM rows in its context, and then its registers, through those rows.
         add unif_addr, frame, 4 * context_word
         read vw_wait
         mov r3, row
@@ -10,18 +10,18 @@
         mov vw_addr, r0
         ldi r1, 64 * vpm_rows
         add r0, r0, r1
-        ldi r1, 0x82104000
+        ldi r1, 0x80104000 + (2 * pairs << 23)
         add r2, r2, r1
         ldi r1, 0x1a00
         add r3, r3, r1
-        ldi r1, 256
-.rep pair, 16
+        ldi r1, 128 * pairs
+.rep batch, 32 / pairs
         read vw_wait
         mov vw_setup, r3
-        mov vpm, ra0+2*pair
-        mov vpm, ra1+2*pair
-        mov vpm, rb0+2*pair
-        mov vpm, rb1+2*pair
+.rep n, pairs
+        mov vpm, ra0+batch*pairs+n
+        mov vpm, rb0+batch*pairs+n
+.endr
         mov vw_setup, r2
         mov vw_addr, r0 ; add r0, r0, r1
 .endr
