@@ -10,10 +10,15 @@ import numpy as np
 
 from devices import on_emulator, on_pocl, plain, program_text
 from expressions import CLOSE, OPEN, THEN
-from generator import generate
+from generator import Generator
+from regular import RegularGenerator
 
 BATCH = 25
 NO_ANSWER = "none"  # PoCL 3.1 crashes on some kernels that have both barriers and irreducible loops
+
+
+def generate(seed):
+    return (RegularGenerator if seed % 3 == 1 else Generator)(seed).case()
 
 
 def flags_for(seed):

@@ -364,9 +364,12 @@ class Generator(Statements):
                 for _ in range(self.rng.randint(least, most)):
                     add()
 
+    def statement_budget(self):
+        return self.pick(2, 4, 8, 12, 20)
+
     def case(self):
         self.add_parts()
-        self.budget = self.pick(2, 4, 8, 12, 20)
+        self.budget = self.statement_budget()
         scope, body = self.with_exits(self.scope, "return"), ""
         while self.budget > 0:
             body += self.statements(scope, 1)
@@ -381,7 +384,3 @@ class Generator(Statements):
         source = f"{''.join(self.before)}{required}kernel void k{self.seed}({', '.join(self.parameters)})\n" \
                  f"{{\n{indented(text)}}}\n"
         return Case(self.seed, source, self.grid, self.group, self.offset, self.args)
-
-
-def generate(seed):
-    return Generator(seed).case()
