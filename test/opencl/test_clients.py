@@ -43,6 +43,27 @@ class Piglit(TestCase):
                     self.assertIn('PIGLIT: {"result": "pass" }', result.stdout, result.stdout + result.stderr)
 
 
+class Clblast(TestCase):
+    def check(self, routine, cases):
+        """Each program tests real and complex numbers against a BLAS on the CPU."""
+        report = self.command(f"clblast_test_x{routine}").stdout
+        self.assertEqual(set(re.findall(r"(\d+) test\(s\) failed", report)), {"0"}, report)
+        # A case that does not compile counts as skipped.
+        self.assertEqual(sum(map(int, re.findall(r"(\d+) test\(s\) passed", report))), cases, report)
+
+    def test_axpy(self):
+        self.check("axpy", 72)
+
+    def test_dot(self):
+        self.check("dot", 36)
+
+    def test_gemv(self):
+        self.check("gemv", 540)
+
+    def test_gemm(self):
+        self.check("gemm", 1500)
+
+
 class Pyopencl(TestCase):
     def test_a_script_runs_from_a_recorded_cache(self):
         script = [sys.executable, Path(__file__).with_name("pyopencl_script.py")]
