@@ -52,11 +52,18 @@ $(RUNTIME_CLIENTS): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/libvc4rt.so
 	$(LINK) $^ -Wl,-rpath,'$$ORIGIN/../..' -o $@
 
 $(call c_tests,runtime): LDLIBS += -Wl,--disable-new-dtags
-needs-runtime: runtime-clients
+needs-runtime: runtime-clients $(BUILD)/test/cache/answer
+
+# With no ICD loader for ARM at hand, the driver's tests are linked straight to its code.
+DIRECT_OPENCL_TESTS := $(addprefix $(BUILD)/opencl-,buffers events programs)
+.PHONY: direct-opencl-tests
+direct-opencl-tests: $(DIRECT_OPENCL_TESTS)
+$(DIRECT_OPENCL_TESTS): $(BUILD)/opencl-%: $(BUILD)/obj/test/opencl/test_%.o $(RUNTIME_OBJECTS)
+	$(LINK) $^ -ldl -o $@
 
 .PHONY: tested-armhf tested-arm64
 tested-armhf tested-arm64: tested-%: cross-%
-	+$(CROSS_MAKE) runtime-clients
+	+$(CROSS_MAKE) runtime-clients direct-opencl-tests
 needs-arm: tested-armhf tested-arm64 cross-armv6 runtime-clients
 TEST_PACKAGES += gcc-arm-linux-gnueabihf libc6-dev-armhf-cross gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
 

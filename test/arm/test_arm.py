@@ -29,6 +29,12 @@ class Arm(TestCase):
                                   self.output(target, "vc4rt-doctor", **board))
                     self.assertEqual(self.output(target, "test/runtime/api", kernel_blob(), **board), API_OUTPUT)
 
+    def test_the_opencl_driver(self):
+        for target in QEMU:
+            for part in ("buffers", "events", "programs"):
+                with self.subTest(target=target, part=part):
+                    self.assertRegex(self.output(target, f"opencl-{part}"), r"[1-9]\d* passed, 0 failed")
+
     def test_a_cache_recorded_here_serves_arm_with_no_compiler(self):
         steps = ["open", f"build={KERNELS}", "launch=100", "close"]
         recorded = self.command(VC4CC, "cache", "record", "cache", "--", BUILD / "test/runtime/scenario", *steps)

@@ -149,6 +149,27 @@ class Hangs(Board):
                          "FAIL +launch .*\n +row 0, lane 0: got 3ea50000, expected")
 
 
+class OpenCL(Board):
+    def answer(self, options, status):
+        source = self.write("answer.cl", "kernel void answer(global int *out) { *out = 42; }")
+        command = self.simulated(options, BUILD / "test/cache/answer", "source", source, "")
+        return self.command(*command, env=self.environment, status=status)
+
+    def test_a_program_runs_on_the_board(self):
+        self.assertEqual(self.answer("--board pi3", 0).stdout, "42\n")
+        self.assertEqual(len(self.calls("execute")), 1)
+
+    def test_a_timeout_reaches_the_program(self):
+        result = self.answer("--fail-launch 1", 1)
+        self.assertEqual(result.stdout, "")
+        self.assertIn("timed out", result.stderr)
+
+    def test_listing_devices_survives_an_unusable_board(self):
+        result = self.command(*self.simulated("--kms", "clinfo", "--list"), env=self.environment)
+        self.assertNotIn("Device #", result.stdout)
+        self.assertIn("Remove dtoverlay", result.stderr)
+
+
 class Neighbours(Board):
     def test_a_killed_process_is_cleaned_up_after_and_a_live_one_is_not(self):
         child = self.start(DEV_MEM, "open", "allocate=9000000", "allocate=9000000", "pause")

@@ -60,6 +60,26 @@ class Emulated(TestCase):
         self.assertIn("not a whole capture", self.command(DOCTOR, "--replay", "short", status=1).stdout)
 
 
+class Printing(TestCase):
+    def run_kernel(self, body, items):
+        source = self.write("print.cl", f"kernel void print(global int *out) {{ {body} }}")
+        return self.vc4cc("run", source, "--global", items, f"out=zeros:{items}", "--save", "out=out.raw")
+
+    def test_vectors_of_every_width_agree_with_the_compiler(self):
+        result = self.run_kernel(r'''printf("%.1v3hlf|%v4hhd|%v2ld|%v2hu|%c|%5.2s|%e %%\n", (float3)(1, 2, 3),
+            (char4)(-1, 2, 3, 4), (long2)(-1, 1L << 40), (ushort2)(65535, 1), 'x', "abc", 1e10f);''', 1)
+        self.assertIn("1.0,2.0,3.0|-1,2,3,4|-1,1099511627776|65535,1|x|   ab|1.000000e+10 %\n", result.stdout)
+
+    def test_a_full_buffer_keeps_whole_records_and_says_so(self):
+        result = self.run_kernel(r'''int i = get_global_id(0);
+            out[i] = printf("item %d %v16ld\n", i, (long16)(i));''', 8000)
+        returned = struct.unpack("<8000i", (self.folder / "out.raw").read_bytes())
+        expected = [f"item {i} " + ",".join([str(i)] * 16) for i in range(8000) if returned[i] == 0]
+        self.assertEqual(len(expected), (2**20 - 8) // 140)
+        self.assertCountEqual([line for line in result.stdout.splitlines() if line.startswith("item")], expected)
+        self.assertIn("filled printf's buffer", result.stderr)
+
+
 class Library(TestCase):
     def test_an_unknown_device_is_refused(self):
         self.assertIn("VC4RT_DEVICE is 'cpu'", self.command(SCENARIO, "open", env={"VC4RT_DEVICE": "cpu"}).stdout)
