@@ -23,5 +23,5 @@ $(BUILD)/vc4cc-header: $(call objects,$(wildcard src/cli/header/*.c))
 $(BUILD)/vc4cc-header: LDLIBS += -lclang
 $(BUILD)/vc4cc-opencl: $(call objects,src/cli/opencl/main.c)
 $(BUILD)/vc4cc-opencl: LDLIBS += -l:libOpenCL.so.1
-$(COMMANDS): $(LIBRARY) mk/unlinked.c
-	$(LINK) $(filter %.o,$^) $(LIBRARY) mk/unlinked.c $(LDLIBS) $(LIBRARY_LIBS) -o $@
+$(COMMANDS): $(LIBRARY)
+	$(LINK) $(filter %.o,$^) $(LIBRARY) $(LDLIBS) $(LIBRARY_LIBS) -o $@

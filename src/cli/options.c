@@ -177,12 +177,6 @@ void usage_error(const Command *command, const char *format, ...)
     exit(STATUS_BAD_USAGE);
 }
 
-void usage_check(const Command *command, const char *problem)
-{
-    if (problem)
-        usage_error(command, "%s", problem);
-}
-
 const char *option_number(Arena *arena, const Word *word, uint32_t low, uint32_t high, uint32_t *number)
 {
     char *end = NULL;

@@ -48,8 +48,11 @@ Words options_of_command(Arena *arena, const Command *command, int argc, char **
 _Noreturn void usage_error(const Command *command, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
-/* Calls usage_error unless `problem` is NULL. */
-void usage_check(const Command *command, const char *problem);
+static inline void usage_check(const Command *command, const char *problem)
+{
+    if (problem)
+        usage_error(command, "%s", problem);
+}
 
 /* Prints `problem` as an error unless it is NULL, and returns the exit status. */
 int report_problem(const char *problem);

@@ -2,17 +2,44 @@
 
 #include "cli/values.h"
 #include "frontend/frontend.h"
+#include "runtime-lite/file.h"
 #include "support/process.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-static const char *quoted(Arena *arena, const char *flag, const char *value)
+/* One run of vc4cc-opencl, and the open files that it inherits. */
+typedef struct {
+    Arena *arena;
+    const Build *build;
+    const Launch *launch;
+    VEC(int) shared;
+    int error; /* an errno value if it could not be started */
+    ProcessResult process;
+    Array *results;
+} Errand;
+
+/* Moves a descriptor above those that process_start replaces in the child. Passes -1 on. */
+static int share(Errand *errand, int descriptor)
 {
-    return arena_printf(arena, strchr(value, ' ') ? "%s \"%s\"" : "%s %s", flag, value);
+    enum { FIRST_UNTOUCHED = 10 };
+    if (descriptor < 0)
+        return -1;
+    int moved = fcntl(descriptor, F_DUPFD, FIRST_UNTOUCHED);
+    close(descriptor);
+    VEC_PUSH(errand->arena, errand->shared, moved);
+    return moved;
+}
+
+static void close_shared(const Errand *errand)
+{
+    VEC_EACH (descriptor, errand->shared)
+        close(*descriptor);
 }
 
 /* OpenCL takes its options as one string and has no rule for quoting, so macros go into the source. */
@@ -34,14 +61,22 @@ static Bytes source_with_macros(Arena *arena, const Build *build, Bytes source)
     return draft_close(&draft, arena);
 }
 
-/* Literals are floats here, as on any device without doubles. */
-static const char *options_of(Arena *arena, const Build *build)
+/* For the same reason, a folder is named by a descriptor. */
+static const char *include_option(Errand *errand, const char *folder)
 {
-    const char *options =
-        quoted(arena, "-w -cl-single-precision-constant -I", path_beside(arena, build->input, "."));
-    VEC_EACH (argument, build->clang_arguments) {
+    int descriptor = share(errand, open(folder, O_RDONLY | O_DIRECTORY));
+    return descriptor < 0 ? "" : arena_printf(errand->arena, " -I /proc/self/fd/%d", descriptor);
+}
+
+/* Literals are floats here, as on any device without doubles. */
+static const char *options_of(Errand *errand)
+{
+    Arena *arena = errand->arena;
+    const char *options = arena_printf(arena, "-w -cl-single-precision-constant%s",
+                                       include_option(errand, path_beside(arena, errand->build->input, ".")));
+    VEC_EACH (argument, errand->build->clang_arguments) {
         if (after_prefix(*argument, "-I"))
-            options = arena_printf(arena, "%s %s", options, quoted(arena, "-I", *argument + 2));
+            options = arena_printf(arena, "%s%s", options, include_option(errand, *argument + 2));
         if (after_prefix(*argument, "-cl-"))
             options = arena_printf(arena, "%s %s", options, *argument);
     }
@@ -62,121 +97,119 @@ static bool has_data(const Argument *argument)
 }
 
 /* Appends what src/cli/opencl/main.c reads after its first two words, and fills `data`. */
-static void describe_launch(Arena *arena, const Build *build, const Launch *launch, FILE *data, Strings *argv)
+static bool describe_launch(Errand *errand, int data, Strings *argv)
 {
-    const Vc4rtRange *range = &launch->range;
+    Arena *arena = errand->arena;
+    const Vc4rtRange *range = &errand->launch->range;
     const char *words[] = {
-        options_of(arena, build),
-        launch->kernel->name,
+        options_of(errand),
+        errand->launch->kernel->name,
         extents_text(arena, range->global, range->dimensions),
         extents_text(arena, range->local, range->dimensions),
         extents_text(arena, range->offset, range->dimensions),
-        arena_printf(arena, "%d", fileno(data)),
+        arena_printf(arena, "%d", data),
     };
     for (size_t i = 0; i < COUNT_OF(words); i++)
         VEC_PUSH(arena, *argv, words[i]);
-    for (uint32_t i = 0; i < launch->kernel->arg_count; i++) {
-        const Argument *argument = &launch->arguments[i];
+    for (uint32_t i = 0; i < errand->launch->kernel->arg_count; i++) {
+        const Argument *argument = &errand->launch->arguments[i];
         size_t number = argument->data.type ? array_size(&argument->data) : argument->owner;
         VEC_PUSH(arena, *argv, arena_printf(arena, "%d:%zu", (int)argument->kind, number));
-        if (has_data(argument))
-            fwrite(argument->data.bytes, 1, number, data);
+        if (has_data(argument) && !rt_write_all(data, argument->data.bytes, number))
+            return false;
     }
     VEC_PUSH(arena, *argv, NULL);
+    return true;
 }
 
-static Array *read_results(Arena *arena, const Launch *launch, FILE *data)
+static bool read_results(Errand *errand, int data)
 {
-    Array *results = ARENA_NEW(arena, Array, launch->kernel->arg_count + 1);
-    rewind(data);
+    const Launch *launch = errand->launch;
+    errand->results = ARENA_NEW(errand->arena, Array, launch->kernel->arg_count + 1);
+    lseek(data, 0, SEEK_SET);
     for (uint32_t i = 0; i < launch->kernel->arg_count; i++)
         if (has_data(&launch->arguments[i])) {
-            results[i] = array_new(arena, launch->arguments[i].data.type, launch->arguments[i].data.count);
-            results[i].count = fread(results[i].bytes, results[i].type->size, results[i].count, data);
+            Array *result = &errand->results[i];
+            *result =
+                array_new(errand->arena, launch->arguments[i].data.type, launch->arguments[i].data.count);
+            if (read(data, result->bytes, array_size(result)) != (ssize_t)array_size(result))
+                return false;
         }
-    return results;
+    return true;
 }
 
-typedef struct {
-    int error; /* an errno value if it could not be started */
-    ProcessResult process;
-    Array *results;
-} Outcome;
-
-/* `argv` holds the words of a wrapping program, if there is one. */
-static Outcome run_companion(Arena *arena, Strings argv, const char *platform, unsigned seconds,
-                             const Build *build, const Launch *launch)
+/* `argv` holds the words of a wrapping program, if there is one. Returns 0 or an errno value. */
+static int run_companion(Errand *errand, Strings argv, const char *platform, unsigned seconds)
 {
+    Arena *arena = errand->arena;
     Bytes source;
-    if (file_read(arena, build->input, FRONTEND_MAX_INPUT_BYTES, &source))
-        return (Outcome){.error = EIO};
-    source = source_with_macros(arena, build, source);
-    FILE *data = fdopen(memfd_create("vc4cc", 0), "w+b");
-    if (!data)
-        return (Outcome){.error = errno};
+    if (file_read(arena, errand->build->input, FRONTEND_MAX_INPUT_BYTES, &source))
+        return EIO;
+    source = source_with_macros(arena, errand->build, source);
     VEC_PUSH(arena, argv, path_of_companion(arena, "vc4cc-opencl"));
     VEC_PUSH(arena, argv, platform);
     VEC_PUSH(arena, argv, arena_printf(arena, "%u", seconds));
-    describe_launch(arena, build, launch, data, &argv);
+    int data = share(errand, memfd_create("vc4cc", 0));
+    if (data < 0 || !describe_launch(errand, data, &argv))
+        return ENOMEM;
 
     Process process;
-    Outcome outcome = {0};
-    outcome.error =
-        fflush(data) || ferror(data) ? ENOMEM : process_start(&process, argv.items, source.data, source.size);
-    if (!outcome.error) {
-        outcome.process = process_finish(&process, arena);
-        outcome.results = read_results(arena, launch, data);
-    }
-    fclose(data);
-    return outcome;
+    int error = process_start(&process, argv.items, source.data, source.size);
+    if (error)
+        return error;
+    errand->process = process_finish(&process, arena);
+    return read_results(errand, data) ? 0 : EIO;
 }
 
-static const char *failure_of(Arena *arena, const char *platform, const Outcome *outcome)
+static const char *failure_of(const Errand *errand, const char *platform)
 {
-    const ProcessResult *process = &outcome->process;
-    if (outcome->error || process->signal)
-        return arena_printf(arena, "on %s: %s", platform,
-                            outcome->error ? strerror(outcome->error) : strsignal(process->signal));
+    const ProcessResult *process = &errand->process;
+    if (errand->error || process->signal)
+        return arena_printf(errand->arena, "on %s: %s", platform,
+                            errand->error ? strerror(errand->error) : strsignal(process->signal));
     int length = (int)process->err_bytes - (process->err_bytes > 0);
-    return process->status ? arena_printf(arena, "on %s: %.*s", platform, length, process->err) : NULL;
+    return process->status ? arena_printf(errand->arena, "on %s: %.*s", platform, length, process->err)
+                           : NULL;
 }
 
 const char *run_on_platform(Arena *arena, const char *platform, const Build *build, const Launch *launch,
                             Array **results)
 {
-    Outcome outcome = run_companion(arena, (Strings){0}, platform, 0, build, launch);
-    *results = outcome.results;
-    return failure_of(arena, platform, &outcome);
+    Errand errand = {.arena = arena, .build = build, .launch = launch};
+    errand.error = run_companion(&errand, (Strings){0}, platform, 0);
+    close_shared(&errand);
+    *results = errand.results;
+    return failure_of(&errand, platform);
 }
 
-/* "At line 4 (column 8) of input.cl:" */
-static SourcePlace read_place(Arena *arena, const Build *build, const char *text)
+/* From "4 (column 8) of input.cl:". A header is named through its folder's descriptor. */
+static SourcePlace read_place(const Errand *errand, const char *text)
 {
-    char *rest = NULL;
-    SourcePlace place = {.line = (uint32_t)strtoul(text, &rest, 10)};
-    const char *column = after_prefix(rest, " (column "), *file = strstr(rest, " of ");
+    char *rest = NULL, header[PATH_MAX];
+    SourcePlace place = {.file = errand->build->input, .line = (uint32_t)strtoul(text, &rest, 10)};
+    const char *column = after_prefix(rest, " (column "), *file = strstr(rest, " of /");
     place.column = column ? (uint32_t)strtoul(column, NULL, 10) : 0;
-    file = file ? arena_printf(arena, "%.*s", (int)strlen(file + 4) - 1, file + 4) : NULL;
-    place.file = file && strcmp(file, "input.cl") != 0 ? file : build->input;
+    if (file && realpath(arena_printf(errand->arena, "%.*s", (int)strlen(file + 4) - 1, file + 4), header))
+        place.file = arena_printf(errand->arena, "%s", header);
     return place;
 }
 
 /* A finding is a headline, then indented lines, among them one or two places. Without its address, the same
  * fault in every work-item is one message. */
-static const char *report_finding(Arena *arena, const Build *build, const char *headline, char **rest,
+static const char *report_finding(const Errand *errand, const char *headline, char **rest,
                                   Diagnostics *findings)
 {
-    SourcePlace places[2] = {{.file = build->input}};
+    SourcePlace places[2] = {{.file = errand->build->input}};
     size_t count = 0;
     const char *line = NULL;
     while ((line = strtok_r(NULL, "\n", rest)) && (*line == '\t' || *line == ' ')) {
         const char *place = after_prefix(line, "\tAt line ");
         if (place && count < COUNT_OF(places))
-            places[count++] = read_place(arena, build, place);
+            places[count++] = read_place(errand, place);
     }
     const char *address = strstr(headline, " address 0x"), *other = "";
     if (count == 2 && places[0].line != places[1].line)
-        other = arena_printf(arena, ", with line %u", places[1].line);
+        other = arena_printf(errand->arena, ", with line %u", places[1].line);
     diagnose(findings, DIAGNOSTIC_ERROR, places[0], "%.*s%s [Oclgrind]",
              (int)(address ? (size_t)(address - headline) : strlen(headline)), headline, other);
     return line;
@@ -189,16 +222,14 @@ bool run_on_oclgrind(Arena *arena, const Build *build, const Launch *launch, uns
     Strings argv = {0};
     for (size_t i = 0; i < COUNT_OF(wrapper); i++)
         VEC_PUSH(arena, argv, wrapper[i]);
-    Outcome outcome = run_companion(arena, argv, "Oclgrind", seconds, build, launch);
-    if (outcome.error == ENOENT)
-        return false;
-    const char *failure = outcome.process.signal == SIGALRM ? NULL : failure_of(arena, "Oclgrind", &outcome);
-    if (failure) {
+    Errand errand = {.arena = arena, .build = build, .launch = launch};
+    errand.error = run_companion(&errand, argv, "Oclgrind", seconds);
+    const char *failure = errand.process.signal == SIGALRM ? NULL : failure_of(&errand, "Oclgrind");
+    if (failure && errand.error != ENOENT)
         diagnose(findings, DIAGNOSTIC_ERROR, (SourcePlace){.file = build->input}, "%s", failure);
-        return true;
-    }
-    char *rest = arena_printf(arena, "%s", outcome.process.err);
+    char *rest = arena_printf(arena, "%s", failure ? "" : errand.process.err);
     for (const char *line = strtok_r(NULL, "\n", &rest); line && !after_prefix(line, "Oclgrind: ");)
-        line = report_finding(arena, build, line, &rest, findings);
-    return true;
+        line = report_finding(&errand, line, &rest, findings);
+    close_shared(&errand);
+    return errand.error != ENOENT;
 }

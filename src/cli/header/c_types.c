@@ -54,12 +54,20 @@ static CXType plain(CXType type)
     return type;
 }
 
-static const char *defined_name(const CTypes *types, CXType type, const char *name)
+static const char *defined_name(const CTypes *types, CXType type)
 {
     VEC_EACH (known, types->defined)
-        if (name ? !strcmp(known->name, name) : clang_equalTypes(known->type, type))
+        if (clang_equalTypes(known->type, type))
             return known->name;
     return NULL;
+}
+
+static bool is_taken(const CTypes *types, const char *name)
+{
+    VEC_EACH (known, types->defined)
+        if (!strcmp(known->name, name))
+            return true;
+    return false;
 }
 
 static const char *new_name(CTypes *types, CXType type)
@@ -70,7 +78,7 @@ static const char *new_name(CTypes *types, CXType type)
                        : strrchr(spelling, ' ') ? strrchr(spelling, ' ') + 1
                                                 : spelling;
     const char *name = arena_printf(types->arena, "%s_%s", types->prefix, word);
-    for (unsigned number = 2; defined_name(types, type, name); number++)
+    for (unsigned number = 2; is_taken(types, name); number++)
         name = arena_printf(types->arena, "%s_%s%u", types->prefix, word, number);
     VEC_PUSH(types->arena, types->defined, (DefinedType){type, name});
     return name;
@@ -79,7 +87,7 @@ static const char *new_name(CTypes *types, CXType type)
 static const char *define_vector(CTypes *types, CXType type)
 {
     const char *name = arena_printf(types->arena, "vc4_%s", c_type_word(types, type));
-    if (defined_name(types, type, name))
+    if (is_taken(types, name))
         return name;
     VEC_PUSH(types->arena, types->defined, (DefinedType){type, name});
     CXType element = clang_getElementType(type);
@@ -106,7 +114,7 @@ static enum CXChildVisitResult print_enumerator(CXCursor cursor, CXCursor parent
 static CXType define_enum(CTypes *types, CXType type)
 {
     CXCursor declaration = clang_getTypeDeclaration(type);
-    if (!defined_name(types, type, NULL)) {
+    if (!defined_name(types, type)) {
         new_name(types, type);
         fputs("enum {\n", types->out);
         clang_visitChildren(declaration, print_enumerator, types);
@@ -184,7 +192,7 @@ static void print_record(Record outer, CXType type)
 
 static const char *define_record(CTypes *types, CXType type)
 {
-    const char *name = defined_name(types, type, NULL);
+    const char *name = defined_name(types, type);
     if (name)
         return name;
     name = new_name(types, type);
