@@ -26,9 +26,12 @@ static bool same_bytes(Slice a, Slice b)
     return a.size == b.size && (!a.size || !memcmp(a.bytes, b.bytes, a.size));
 }
 
-static void discard(CacheFile *file)
+void cache_file_free(CacheFile *file)
 {
-    free(file->bytes);
+    if (file->is_mapped)
+        cache_unmap(file->contents);
+    else
+        free((void *)file->contents.bytes);
     *file = (CacheFile){0};
 }
 
@@ -40,18 +43,18 @@ CacheName cache_retired_name(RtHash128 key, Slice headers)
 
 const char *cache_load(const CacheFolder *folder, const char *name, CacheFile *file)
 {
-    *file = (CacheFile){0};
-    const char *problem = cache_folder_read(folder, name, &file->bytes, &file->size);
-    if (!file->bytes)
+    *file = (CacheFile){.is_mapped = true};
+    const char *problem = cache_folder_map(folder, name, &file->contents);
+    if (!file->contents.bytes)
         return problem;
     const CacheEntry *entry = &file->entry;
-    problem = cache_entry_read(file->bytes, file->size, &file->entry);
+    problem = cache_entry_read(file->contents.bytes, file->contents.size, &file->entry);
     const char *suffix = entry->blob.size ? CACHE_ENTRY_SUFFIX : CACHE_REQUEST_SUFFIX;
     if (!problem && strcmp(name, cache_name(entry->key, suffix).text) != 0 &&
         !(entry->blob.size && !strcmp(name, cache_retired_name(entry->key, entry->headers).text)))
         problem = "it does not belong under this name";
     if (problem)
-        discard(file);
+        cache_file_free(file);
     return problem;
 }
 
@@ -61,7 +64,7 @@ static bool load_entry(const Build *build, CacheName name, CacheFile *file)
     if (problem)
         text_printf(build->log, "warning: ignoring the cache entry %s/%s: %s\n", build->folder.path,
                     name.text, problem);
-    return file->bytes != NULL;
+    return file->contents.bytes != NULL;
 }
 
 void cache_forget_request(const CacheFolder *folder, RtHash128 key)
@@ -77,12 +80,12 @@ static const char *store(const Build *build, const CacheFile *file)
     CacheName name = cache_name(build->key, CACHE_ENTRY_SUFFIX);
     CacheFile old;
     cache_load(&build->folder, name.text, &old);
-    if (old.bytes && !same_bytes(old.entry.headers, file->entry.headers))
+    if (old.contents.bytes && !same_bytes(old.entry.headers, file->entry.headers))
         cache_folder_write(&build->folder, cache_retired_name(build->key, old.entry.headers).text,
-                           (Slice){old.bytes, old.size});
-    discard(&old);
+                           old.contents);
+    cache_file_free(&old);
 
-    const char *problem = cache_folder_write(&build->folder, name.text, (Slice){file->bytes, file->size});
+    const char *problem = cache_folder_write(&build->folder, name.text, file->contents);
     if (!problem) {
         unlinkat(build->folder.descriptor, cache_retired_name(build->key, file->entry.headers).text, 0);
         cache_forget_request(&build->folder, build->key);
@@ -115,18 +118,19 @@ static bool look_up(const Build *build, CacheFile *file)
             found = !store(build, file) || !build->settings->must_store;
         if (!found && !can_compile)
             name_changed_headers(build, latest.entry.headers, slice_of(headers));
-        discard(&latest);
+        cache_file_free(&latest);
     }
     text_free(&headers);
     if (found && (!build->compiler || build->compiler == file->entry.compiler))
         return true;
-    discard(file);
+    cache_file_free(file);
     return false;
 }
 
 static Vc4rtStatus keep(const Build *build, const CacheFile *file, bool headers_are_known)
 {
-    const char *problem = headers_are_known ? store(build, file) : "one of its headers could not be read";
+    const char *problem = headers_are_known ? store(build, file)
+                                            : "one of its headers has changed or gone since the build began";
     bool fatal = build->settings->must_store;
     if (problem && (build->settings->path || fatal))
         text_printf(build->log, "%s: cannot keep this program in the cache %s: %s\n",
@@ -136,6 +140,8 @@ static Vc4rtStatus keep(const Build *build, const CacheFile *file, bool headers_
 
 static Vc4rtStatus compile(const Build *build, CacheFile *result)
 {
+    struct timespec start;
+    clock_gettime(CLOCK_REALTIME, &start);
     CompilerOutput output;
     Text messages = {0}, headers = {0}, file = {0};
     Vc4rtStatus status =
@@ -143,7 +149,7 @@ static Vc4rtStatus compile(const Build *build, CacheFile *result)
     text_append(build->log, messages.bytes, messages.size);
     if (status == VC4RT_OK) {
         bool known =
-            headers_from_depfile(output.depfile, slice_of(build->options->include_folders), &headers);
+            headers_from_depfile(output.depfile, start, slice_of(build->options->include_folders), &headers);
         CacheEntry entry = {.key = build->key,
                             .compiler = build->compiler,
                             .blob = {output.blob, output.blob_size},
@@ -151,12 +157,12 @@ static Vc4rtStatus compile(const Build *build, CacheFile *result)
                             .headers = slice_of(headers),
                             .log = slice_of(messages)};
         cache_entry_write(&entry, &file);
-        *result = (CacheFile){.bytes = file.bytes, .size = file.size};
+        *result = (CacheFile){.contents = slice_of(file)};
         bool whole = !headers.failed && !cache_entry_read(file.bytes, file.size, &result->entry);
         status = whole ? keep(build, result, known) : VC4RT_NO_HOST_MEMORY;
     }
     if (status != VC4RT_OK)
-        discard(result);
+        cache_file_free(result);
     text_free(&messages);
     text_free(&headers);
     free(output.blob);

@@ -13,13 +13,16 @@ typedef struct {
 
 /* An entry, and the bytes that it points into. */
 typedef struct {
-    char *bytes; /* the caller frees them */
-    size_t size;
+    Slice contents;
+    bool is_mapped; /* or else on the heap */
     CacheEntry entry;
 } CacheFile;
 
+/* Leaves it empty, and takes one that is. */
+void cache_file_free(CacheFile *file);
+
 /* Reads an entry or a request and checks it, but not the blob inside. A file that does not exist leaves
- * `bytes` NULL, as a failure does. Returns NULL, or what is wrong. */
+ * the result empty, as a failure does. Returns NULL, or what is wrong. */
 const char *cache_load(const CacheFolder *folder, const char *name, CacheFile *file);
 
 /* The name under which an entry is kept once one with other headers has taken its place. */

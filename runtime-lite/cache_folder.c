@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/mman.h>
 #include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -86,17 +87,36 @@ void cache_folder_close(CacheFolder *folder)
     *folder = (CacheFolder){NULL, -1};
 }
 
-const char *cache_folder_read(const CacheFolder *folder, const char *name, char **bytes, size_t *size)
+/* A mapping is one byte longer than its file, since none may be empty. */
+static const char *map(int descriptor, Slice *contents)
 {
-    *bytes = NULL;
+    off_t size = lseek(descriptor, 0, SEEK_END);
+    if (size < 0 || size > CACHE_MAX_FILE_BYTES)
+        return strerror(size < 0 ? errno : EFBIG);
+    void *bytes = mmap(NULL, (size_t)size + 1, PROT_READ, MAP_PRIVATE | MAP_POPULATE, descriptor, 0);
+    if (bytes == MAP_FAILED)
+        return strerror(errno);
+    *contents = (Slice){bytes, (size_t)size};
+    return NULL;
+}
+
+const char *cache_folder_map(const CacheFolder *folder, const char *name, Slice *contents)
+{
+    *contents = (Slice){0};
     int descriptor = openat(folder->descriptor, name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (descriptor < 0)
         return errno == ENOENT ? NULL : strerror(errno);
     const char *problem = distrust(descriptor);
-    if (!problem && !(*bytes = rt_read_descriptor(descriptor, CACHE_MAX_FILE_BYTES, size)))
-        problem = strerror(errno);
+    if (!problem)
+        problem = map(descriptor, contents);
     close(descriptor);
     return problem;
+}
+
+void cache_unmap(Slice contents)
+{
+    if (contents.bytes)
+        munmap((void *)contents.bytes, contents.size + 1);
 }
 
 /* The writer holds a lock on its partial file, which the kernel lifts if the process dies. */

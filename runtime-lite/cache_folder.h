@@ -32,10 +32,14 @@ char *cache_path(void);
 const char *cache_folder_open(CacheFolder *folder, const char *path, bool create);
 void cache_folder_close(CacheFolder *folder);
 
-/* The caller frees `*bytes`. A file that does not exist leaves it NULL, and is no failure. */
-const char *cache_folder_read(const CacheFolder *folder, const char *name, char **bytes, size_t *size);
+/* Maps the file, since reading a large one costs more than all else that a hit does. A file that does not
+ * exist leaves `contents->bytes` NULL, and is no failure. */
+const char *cache_folder_map(const CacheFolder *folder, const char *name, Slice *contents);
 /* Readers see the old file or the whole new one. */
 const char *cache_folder_write(const CacheFolder *folder, const char *name, Slice contents);
+
+/* Also takes an empty slice. */
+void cache_unmap(Slice contents);
 
 /* Whether a partial file's writer has died. */
 bool cache_folder_is_abandoned(const CacheFolder *folder, const char *name);

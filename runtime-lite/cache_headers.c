@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 static bool hash_file(const char *path, HashText *hash)
 {
@@ -67,6 +68,14 @@ static bool add_header(const char *path, Slice include_folders, Text *headers)
     return true;
 }
 
+static bool is_older(const char *path, struct timespec time)
+{
+    struct stat status;
+    return !stat(path, &status) &&
+           (status.st_ctim.tv_sec != time.tv_sec ? status.st_ctim.tv_sec < time.tv_sec
+                                                 : status.st_ctim.tv_nsec <= time.tv_nsec);
+}
+
 /* Undoes make's quoting of one name. Returns where it ends. */
 static const char *read_name(const char *at, Text *name)
 {
@@ -85,7 +94,7 @@ static const char *read_name(const char *at, Text *name)
     return at;
 }
 
-bool headers_from_depfile(const char *depfile, Slice include_folders, Text *headers)
+bool headers_from_depfile(const char *depfile, struct timespec start, Slice include_folders, Text *headers)
 {
     bool readable = true, past_target = false;
     for (const char *at = depfile; *at && *at != '\n' && readable;) {
@@ -100,7 +109,7 @@ bool headers_from_depfile(const char *depfile, Slice include_folders, Text *head
         else if (!past_target)
             past_target = name.bytes[name.size - 1] == ':';
         else
-            readable = add_header(name.bytes, include_folders, headers);
+            readable = add_header(name.bytes, include_folders, headers) && is_older(name.bytes, start);
         text_free(&name);
     }
     return readable;

@@ -5,8 +5,11 @@
 
 #include "cache_entry.h"
 
-/* Appends an entry's list of headers, given the compiler's depfile. Returns false if one cannot be read. */
-bool headers_from_depfile(const char *depfile, Slice include_folders, Text *headers);
+#include <time.h>
+
+/* Appends an entry's list of headers, given the compiler's depfile. Returns false if one cannot be read, or
+ * has changed since `start`: then its hash may not be that of what the compiler saw. */
+bool headers_from_depfile(const char *depfile, struct timespec start, Slice include_folders, Text *headers);
 
 /* Appends the same list with the hashes that the headers have now. One that cannot be found keeps its hash.
  * Returns how many those were. */

@@ -10,17 +10,27 @@ static const char *setting(const char *name)
     return value && value[0] ? value : NULL;
 }
 
+static void dispose(void *file)
+{
+    cache_file_free(file);
+    free(file);
+}
+
 static Vc4rtStatus build(Vc4rtDevice *device, Slice input, const BuildOptions *options,
                          Vc4rtProgram **program, Text *log)
 {
+    CacheFile *file = malloc(sizeof *file);
+    if (!file)
+        return VC4RT_NO_HOST_MEMORY;
     char *path = cache_path();
     CacheSettings settings = {path, setting("VC4RT_COMPILER"), setting("VC4RT_RECORDING") != NULL};
-    CacheFile file;
-    Vc4rtStatus status = cache_build(&settings, input, options, &file, log);
+    Vc4rtStatus status = cache_build(&settings, input, options, file, log);
     free(path);
-    if (status != VC4RT_OK)
+    if (status != VC4RT_OK) {
+        free(file);
         return status;
-    status = rt_program_adopt(device, file.entry.blob.bytes, file.entry.blob.size, free, file.bytes, program);
+    }
+    status = rt_program_adopt(device, file->entry.blob.bytes, file->entry.blob.size, dispose, file, program);
     if (status != VC4RT_OK)
         text_printf(log, "error: %s\n", vc4rt_error());
     return status;

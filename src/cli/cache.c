@@ -76,7 +76,7 @@ Strings cache_files(Arena *arena, const CacheFolder *folder, const char *suffix)
 const char *cache_load_current(Arena *arena, const CacheFolder *folder, const char *name, CacheFile *file)
 {
     const char *problem = cache_load(folder, name, file);
-    if (!file->bytes)
+    if (!file->contents.bytes)
         return problem ? problem : "it has vanished";
     if (strcmp(file->entry.version.bytes, cache_version().text) != 0)
         return arena_printf(arena, "it comes from version %s, and this is %s", file->entry.version.bytes,
@@ -84,16 +84,14 @@ const char *cache_load_current(Arena *arena, const CacheFolder *folder, const ch
     return NULL;
 }
 
-const char *cache_load_input(Arena *arena, const CacheFolder *folder, const CacheEntry *request,
-                             CacheFile *input)
+const char *cache_load_input(Arena *arena, const CacheFolder *folder, const CacheEntry *request, Slice *input)
 {
     CacheName name = cache_name(request->key, CACHE_INPUT_SUFFIX);
-    const char *problem = cache_folder_read(folder, name.text, &input->bytes, &input->size);
+    const char *problem = cache_folder_map(folder, name.text, input);
     if (!input->bytes)
         return arena_printf(arena, "cannot read %s: %s", name.text, problem ? problem : "it is missing");
     RtHash128 key;
-    if (!cache_key((Slice){input->bytes, input->size}, request->options, &key) ||
-        memcmp(&key, &request->key, sizeof key) != 0)
+    if (!cache_key(*input, request->options, &key) || memcmp(&key, &request->key, sizeof key) != 0)
         return arena_printf(arena, "%s has been changed", name.text);
     return NULL;
 }

@@ -20,11 +20,11 @@ bool cache_open_path(Arena *arena, const char *path, bool create, CacheFolder *f
 /* The names of the folder's files that are a key followed by `suffix`, in order. */
 Strings cache_files(Arena *arena, const CacheFolder *folder, const char *suffix);
 
-/* Both return NULL, or why the file is of no use to this version. The caller frees `bytes` either way. */
+/* Both return NULL, or why the file is of no use to this version. The caller frees the result either way. */
 const char *cache_load_current(Arena *arena, const CacheFolder *folder, const char *name, CacheFile *file);
-/* Reads a request's source or module into `bytes` and `size`. */
+/* Maps a request's source or module. */
 const char *cache_load_input(Arena *arena, const CacheFolder *folder, const CacheEntry *request,
-                             CacheFile *input);
+                             Slice *input);
 
 /* The running vc4cc, which is the compiler that the actions use. */
 const char *cache_compiler_path(Arena *arena);

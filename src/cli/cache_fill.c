@@ -51,13 +51,14 @@ static int build(Arena *arena, const CacheFolder *folder, Slice input, const Bui
     print_log(&log, subject);
     if (status == VC4RT_OK)
         printf("%s  %s\n", hash_text(file.entry.key).digits, subject);
-    free(file.bytes);
+    cache_file_free(&file);
     return status == VC4RT_OK ? STATUS_OK : STATUS_BAD_INPUT;
 }
 
 static int fill_one(Arena *arena, const CacheFolder *folder, const char *name, Words words)
 {
-    CacheFile request = {0}, input = {0};
+    CacheFile request = {0};
+    Slice input = {0};
     BuildOptions options = {0};
     Text log = {0};
     const char *problem = cache_load_current(arena, folder, name, &request);
@@ -75,7 +76,7 @@ static int fill_one(Arena *arena, const CacheFolder *folder, const char *name, W
                 text_append_word(&options.include_folders, word->value);
         text_append(&options.include_folders, request.entry.include_folders.bytes,
                     request.entry.include_folders.size);
-        status = build(arena, folder, (Slice){input.bytes, input.size}, &options,
+        status = build(arena, folder, input, &options,
                        arena_printf(arena, "%s/%s", folder->path,
                                     cache_name(request.entry.key, CACHE_INPUT_SUFFIX).text));
     }
@@ -83,8 +84,8 @@ static int fill_one(Arena *arena, const CacheFolder *folder, const char *name, W
         cache_forget_request(folder, request.entry.key);
     text_free(&log);
     build_options_free(&options);
-    free(request.bytes);
-    free(input.bytes);
+    cache_file_free(&request);
+    cache_unmap(input);
     return status;
 }
 

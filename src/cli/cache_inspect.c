@@ -63,9 +63,9 @@ static Item item_open(Arena *arena, const CacheFolder *folder, const char *name)
         if (item.program)
             item.problem = NULL;
     } else {
-        CacheFile input = {0};
+        Slice input = {0};
         item.problem = cache_load_input(arena, folder, entry, &input);
-        free(input.bytes);
+        cache_unmap(input);
     }
     return item;
 }
@@ -73,7 +73,7 @@ static Item item_open(Arena *arena, const CacheFolder *folder, const char *name)
 static void item_close(Item *item)
 {
     free(item->program);
-    free(item->file.bytes);
+    cache_file_free(&item->file);
 }
 
 static void print_kernels(const BlobProgram *program)
@@ -95,7 +95,7 @@ static void print_item(const Item *item)
         return;
     }
     if (item->program) {
-        printf("%zu bytes, ", item->file.size);
+        printf("%zu bytes, ", item->file.contents.size);
         print_kernels(item->program);
     } else {
         puts("waits for `vc4cc cache fill`");

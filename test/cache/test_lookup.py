@@ -88,6 +88,13 @@ class Headers(CacheCase):
         self.write("sub/outer.h", "#define VALUE 3\n")
         self.assertIn("sub/outer.h has changed", self.missed("-Isecond"))
 
+    def test_a_header_edited_during_the_build_is_not_cached_as_built(self):
+        shutil.rmtree(self.cache)
+        editing = self.wrapped_compiler(f'"{VC4CC}" "$@"; echo "#define VALUE 2" > "second/sub/in ner.h"; exit')
+        result = self.client("-Isecond", compiler=editing)
+        self.assertEqual((result.stdout, self.files()), ("1\n", []))
+        self.assertIn("has changed or gone since the build began", result.stderr)
+
     def test_builds_with_different_headers_share_a_cache(self):
         self.define(self.SECOND, 2)
         self.assertEqual(self.compiled("-I./second"), 2)
