@@ -143,12 +143,13 @@ static void check_ending(Gpu *gpu)
     if (stuck)
         qpu_fail(stuck, NO_LANE, "deadlock: waits for ever on semaphore %u",
                  stuck->step->immediate % QPU_SEMAPHORES);
-    for (unsigned i = 0; i < QPU_SEMAPHORES; i++)
-        if (gpu->semaphores[i])
-            gpu_fail(gpu, "semaphore %u is left at %u, which would upset the next launch", i,
-                     gpu->semaphores[i]);
     if (!gpu->interrupter)
         gpu_fail(gpu, "no QPU raised the host interrupt, so the firmware would wait until its timeout");
+    for (unsigned i = 0; i < QPU_SEMAPHORES; i++)
+        if (gpu->semaphores[i])
+            qpu_complain(gpu->interrupter, NO_LANE,
+                         "ends the launch with semaphore %u at %u, which would upset the next one", i,
+                         gpu->semaphores[i]);
 }
 
 static void add_to_stats(Gpu *gpu, uint32_t qpu_count)

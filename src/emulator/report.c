@@ -7,8 +7,10 @@
 #include <stdio.h>
 #include <string.h>
 
-/* GPU_FFT and py-videocore break these where it does no harm. */
-static const uint32_t tolerated_rules = 1U << QPU_RULE_ROTATION | 1U << QPU_RULE_SAME_TARGET;
+/* py-videocore breaks these in programs that work on hardware. */
+static const uint32_t tolerated_rules = 1U << QPU_RULE_ROTATION | 1U << QPU_RULE_SAME_TARGET |
+                                        1U << QPU_RULE_UNARY | 1U << QPU_RULE_PACK |
+                                        1U << QPU_RULE_PERIPHERALS;
 
 __attribute__((format(printf, 1, 2))) static Phrase phrase(const char *format, ...)
 {
