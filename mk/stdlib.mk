@@ -22,3 +22,5 @@ $(STDLIB_BITCODE): $(STDLIB_PARTS)
 	$(LLVM_LINK) $^ -o $@
 
 TEST_PACKAGES += python3-gmpy2 piglit
+
+$(BUILD)/obj/stdlib/double_builtins.bc: STDLIB_FLAGS += -Xclang -cl-ext=+cl_khr_fp64 -fno-math-errno

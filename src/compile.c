@@ -173,6 +173,7 @@ bool compile(Arena *arena, const CompileOptions *options, Diagnostics *diagnosti
 {
     Build build = {.options = options, .times_lock = PTHREAD_MUTEX_INITIALIZER};
     FrontendOptions frontend = options->frontend;
+    frontend.validate = options->validate;
     frontend.report_time = options->time_passes ? add_time : NULL;
     frontend.report_context = &build;
     bool succeeded = false;

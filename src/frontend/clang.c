@@ -15,6 +15,10 @@ static const char *const language[] = {
     "-Xclang", (EXTENSIONS),
     "-U__IMAGE_SUPPORT__", "-U__SPIR__", /* the second makes Clang's header claim every optional feature */
     "-D__OPENCL_VERSION__=120", "-D__EMBEDDED_PROFILE__=1", "-D__VC4CC__=1",
+    /* Clang does not declare the one-element forms. */
+    "-Dvloada_half=vload_half", "-Dvstorea_half=vstore_half",
+    "-Dvstorea_half_rte=vstore_half_rte", "-Dvstorea_half_rtz=vstore_half_rtz",
+    "-Dvstorea_half_rtp=vstore_half_rtp", "-Dvstorea_half_rtn=vstore_half_rtn",
     "-cl-single-precision-constant", /* spares a warning for each unsuffixed literal */
     "-Wno-format",                   /* it takes %f to need a double */
     NULL,
@@ -30,6 +34,7 @@ static const char *const code_generation[] = {
     "-fno-strict-aliasing", /* real kernels read floats as integers and back */
     "-ffp-contract=off",
     "-cl-kernel-arg-info", "-gline-tables-only", "-fdebug-compilation-dir=.",
+    "-Wno-builtin-macro-redefined", "-D__FILE__=__FILE_NAME__", /* wherever the file lies */
     "-fno-crash-diagnostics",
     "-Xclang", "-header-include-file", "-Xclang", PROCESS_SIDE_FILE,
     NULL,
@@ -74,16 +79,9 @@ static const char *const *command_line(const Input *input)
         if (strcmp(input->options->clang_arguments[i], "-cl-opt-disable") != 0)
             VEC_PUSH(arena, words, input->options->clang_arguments[i]);
 
-    const char *path = "-";
-    if (input->can_reread) {
-        /* To Clang, "-x" would be an option and "@x" a file of options. */
-        path = arena_printf(arena, "%s%s", strchr("-@", input->name[0]) ? "./" : "", input->name);
-        const char *slash = strrchr(path, '/');
-        if (slash) /* __FILE__ must not depend on where the file lies */
-            VEC_PUSH(arena, words,
-                     arena_printf(arena, "-fmacro-prefix-map=%.*s=", (int)(slash + 1 - path), path));
-    }
-    VEC_PUSH(arena, words, path);
+    /* To Clang, "-x" would be an option and "@x" a file of options. */
+    const char *path = arena_printf(arena, "%s%s", strchr("-@", input->name[0]) ? "./" : "", input->name);
+    VEC_PUSH(arena, words, input->can_reread ? path : "-");
     VEC_PUSH(arena, words, NULL);
     return words.items;
 }

@@ -38,9 +38,7 @@ static const char *text_at(Arena *arena, ValueList list, unsigned index)
 
 static uint32_t number_at(ValueList list, unsigned index)
 {
-    LLVMValueRef value = index < list.count ? LLVMIsAConstantInt(list.items[index]) : NULL;
-    return value && LLVMGetIntTypeWidth(LLVMTypeOf(value)) <= 64 ? (uint32_t)LLVMConstIntGetZExtValue(value)
-                                                                 : 0;
+    return index < list.count ? (uint32_t)constant_or(list.items[index], 0) : 0;
 }
 
 static const char *type_name(Arena *arena, LLVMTypeRef type, bool is_signed)

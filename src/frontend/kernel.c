@@ -87,6 +87,7 @@ static bool expand_arithmetic(const FrontendKernel *kernel, Pipeline *p, bool *c
 {
     const FrontendProgram *program = kernel->program;
     Bytes sources[] = {linked_bitcode(program), library_bitcode()};
+    expand_intrinsics(p);
     *changed = lower_arithmetic(p);
     if (!*changed)
         return true;
@@ -138,6 +139,7 @@ static bool finish(const FrontendKernel *kernel, Pipeline *p)
     if (!expand_arithmetic(kernel, p, &expanded))
         return false;
     run_passes(p->module, PASSES_FINISH);
+    expand_intrinsics(p); /* those that were on vectors */
     make_reducible(p);
     copy_struct_arguments(p, false);
     if (kernel->program->options.validate)

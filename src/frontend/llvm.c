@@ -121,6 +121,12 @@ LLVMOpcode opcode_of(LLVMValueRef value)
     return LLVMIsAConstantExpr(value) ? LLVMGetConstOpcode(value) : LLVMGetInstructionOpcode(value);
 }
 
+uint64_t constant_or(LLVMValueRef value, uint64_t otherwise)
+{
+    bool fits = LLVMIsAConstantInt(value) && LLVMGetIntTypeWidth(LLVMTypeOf(value)) <= 64;
+    return fits ? LLVMConstIntGetZExtValue(value) : otherwise;
+}
+
 unsigned operand_count(LLVMValueRef user)
 {
     return (unsigned)LLVMGetNumOperands(user);

@@ -56,6 +56,7 @@ LLVMTargetDataRef layout_of(LLVMValueRef function);
 LLVMValueRef function_of(LLVMValueRef instr);
 /* Of an instruction or a constant expression; 0 for other values. */
 LLVMOpcode opcode_of(LLVMValueRef value);
+uint64_t constant_or(LLVMValueRef value, uint64_t otherwise); /* of an integer; `value` may be NULL */
 unsigned operand_count(LLVMValueRef user);
 
 LLVMTypeRef result_type(LLVMValueRef function);

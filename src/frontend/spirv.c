@@ -8,6 +8,8 @@
 
 enum { HEADER_WORDS = 5, NEWEST_VERSION = 0x00010400, MAX_ID = 0x3fffff };
 
+#define OWN_INPUT "/proc/self/fd/0" /* the translator does not take "-" in this direction */
+
 extern const char embedded_spirv_json[];
 
 /* Images and generic pointers are refused later, by kernel, and only where they are really used. */
@@ -96,7 +98,8 @@ bool spirv_translate(Input *input, Bytes *bitcode)
     if (!check_module(input, words, count))
         return false;
 
-    const char *const command[] = {VC4CC_LLVM_SPIRV, "-r", "--spirv-target-env=CL1.2", "-o", "-", "-", NULL};
+    const char *const command[] = {VC4CC_LLVM_SPIRV, "-r", "--spirv-target-env=CL1.2", "-o", "-",
+                                   OWN_INPUT,        NULL};
     Process process;
     int error = process_start(&process, command, words, 4 * count);
     if (error)

@@ -12,32 +12,37 @@ static bool same_but_for_sign(BaseType a, BaseType b)
     return a <= BASE_ULONG && b <= BASE_ULONG && a / 2 == b / 2;
 }
 
-static unsigned parameter_cost(const ParameterType *wanted, const ParameterType *offered, bool by_lane,
-                               bool any_space)
+/* What a search allows. */
+typedef struct {
+    bool by_lane, any_space;
+    bool as_bits; /* a double may stand in for a ulong */
+} Leeway;
+
+static unsigned parameter_cost(const ParameterType *wanted, const ParameterType *offered, Leeway leeway)
 {
-    if (wanted->is_pointer != offered->is_pointer || offered->lanes != (by_lane ? 1 : wanted->lanes))
+    if (wanted->is_pointer != offered->is_pointer || offered->lanes != (leeway.by_lane ? 1 : wanted->lanes))
         return COST_MISMATCH;
 
     unsigned cost = 0;
-    if (wanted->is_pointer && (by_lane || wanted->space != offered->space))
-        cost = any_space || wanted->base == BASE_NAMED ? COST_SPACE : COST_MISMATCH;
+    if (wanted->is_pointer && (leeway.by_lane || wanted->space != offered->space))
+        cost = leeway.any_space || wanted->base == BASE_NAMED ? COST_SPACE : COST_MISMATCH;
     if (wanted->base == offered->base)
         return name_equals(wanted->name, offered->name) ? cost : COST_MISMATCH;
-    if (same_but_for_sign(wanted->base, offered->base))
+    if (same_but_for_sign(wanted->base, offered->base) ||
+        (leeway.as_bits && wanted->base == BASE_DOUBLE && offered->base == BASE_ULONG))
         return cost + COST_SIGN;
-    bool is_size = !by_lane && !wanted->is_pointer && wanted->lanes == 1 &&
+    bool is_size = !leeway.by_lane && !wanted->is_pointer && wanted->lanes == 1 &&
                    same_but_for_sign(wanted->base, BASE_ULONG) && offered->base == BASE_UINT;
     return is_size ? COST_SIZE_T : COST_MISMATCH;
 }
 
-static unsigned signature_cost(const Signature *wanted, const Signature *offered, bool by_lane,
-                               bool any_space)
+static unsigned signature_cost(const Signature *wanted, const Signature *offered, Leeway leeway)
 {
     if (wanted->count != offered->count)
         return COST_MISMATCH;
-    unsigned cost = by_lane ? COST_BY_LANE : 0;
+    unsigned cost = leeway.by_lane ? COST_BY_LANE : 0;
     for (unsigned i = 0; i < wanted->count; i++)
-        cost += parameter_cost(&wanted->parameters[i], &offered->parameters[i], by_lane, any_space);
+        cost += parameter_cost(&wanted->parameters[i], &offered->parameters[i], leeway);
     return cost;
 }
 
@@ -73,11 +78,13 @@ static void search(SymbolList library, const Signature *wanted, Name name, bool 
                    Overload *choice)
 {
     bool any_space = has_only_private_pointers(library, name);
+    /* Those that reach into other memory only move what they find there. */
+    Leeway leeway = {.by_lane = by_lane, .any_space = any_space, .as_bits = !any_space};
     Signature offered;
     for (uint32_t i = 0; i < library.count; i++) {
         if (!parse_if_named(library.symbols[i], name, &offered))
             continue;
-        unsigned cost = signature_cost(wanted, &offered, by_lane, any_space);
+        unsigned cost = signature_cost(wanted, &offered, leeway);
         if (cost < *best) {
             *best = cost;
             *choice = (Overload){i, by_lane, any_space ? result_pointers(wanted) : 0};
@@ -162,8 +169,9 @@ const char *nearest_symbol(SymbolList library, const char *symbol)
     const char *nearest = NULL;
     unsigned best = UINT_MAX;
     for (uint32_t i = 0; i < library.count; i++) {
-        if (!signature_parse(library.symbols[i], &offered))
-            continue;
+        if (!signature_parse(library.symbols[i], &offered) ||
+            (offered.count && offered.parameters[0].base == BASE_DOUBLE))
+            continue; /* source cannot use those */
         unsigned edits = edit_distance(name, offered.name);
         unsigned distance = edits * COST_MISMATCH + (has_types ? parameter_distance(&wanted, &offered) : 0);
         if (edits <= name.length / 3 && edits < MAX_NAME && distance < best) {

@@ -18,7 +18,8 @@ typedef struct {
 
 /* `result_lanes` is the width of what the caller expects back. Qualifiers never matter. When nothing fits
  * exactly, these are allowed, in this order: the scalar form; a result pointer into any address space; a
- * 64-bit size_t; and the other signedness, which SPIR-V does not record. */
+ * 64-bit size_t; and the other signedness, which SPIR-V does not record. Loads, stores and copies of
+ * doubles are served by those of ulongs. */
 bool choose_overload(SymbolList library, const Signature *wanted, unsigned result_lanes, Overload *choice);
 
 /* The symbol that `symbol` most likely meant, or NULL if none is close. */

@@ -33,18 +33,25 @@ static LLVMTypeRef pointee_type(LLVMContextRef context, const ParameterType *typ
     }
 }
 
+static bool is_bits_of(LLVMTypeRef integer, LLVMTypeRef real)
+{
+    return lanes_of(integer) == lanes_of(real) && LLVMGetTypeKind(scalar_type(real)) == LLVMDoubleTypeKind &&
+           scalar_type(integer) == LLVMInt64TypeInContext(LLVMGetTypeContext(real));
+}
+
 /* Whether `convert` can do it. A module may declare any type under any name. */
 static bool convertible(LLVMTypeRef from, LLVMTypeRef to)
 {
     LLVMTypeKind kind = LLVMGetTypeKind(from);
-    return from == to ||
+    return from == to || is_bits_of(from, to) || is_bits_of(to, from) ||
            (kind == LLVMGetTypeKind(to) && (kind == LLVMIntegerTypeKind || kind == LLVMPointerTypeKind));
 }
 
 static LLVMValueRef convert(LLVMBuilderRef builder, LLVMValueRef value, LLVMTypeRef type)
 {
-    if (LLVMTypeOf(value) == type)
-        return value;
+    if (LLVMTypeOf(value) == type || is_bits_of(LLVMTypeOf(value), type) ||
+        is_bits_of(type, LLVMTypeOf(value)))
+        return LLVMBuildBitCast(builder, value, type, "");
     if (LLVMGetTypeKind(type) == LLVMPointerTypeKind)
         return LLVMBuildAddrSpaceCast(builder, value, type, "");
     return LLVMBuildIntCast2(builder, value, type, false, "");

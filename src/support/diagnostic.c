@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { EXCERPT_WIDTH = 160, TAB_STOP = 8 };
+enum { EXCERPT_WIDTH = 160, TAB_STOP = 8, CLANG_LONGEST_EXCERPT = 4096 };
 
 #define BOLD "\033[1m"
 #define CARET_COLOUR "\033[0;1;32m"
@@ -156,14 +156,14 @@ void diagnostics_set_source(Diagnostics *diagnostics, const char *file, const ch
     diagnostics->source_bytes = bytes;
 }
 
-static void print_source(const Diagnostics *diagnostics, SourcePlace place)
+static void print_source(const Diagnostics *diagnostics, SourcePlace place, size_t shortest)
 {
     Arena arena = {0};
     const char *line =
         diagnostics->source && strcmp(place.file, diagnostics->source_name) == 0
             ? read_line(&arena, fmemopen(diagnostics->source, diagnostics->source_bytes, "r"), place.line)
             : source_line(&arena, place.file, place.line);
-    if (line && place.column <= strlen(line) + 1)
+    if (line && strlen(line) >= shortest && place.column <= strlen(line) + 1)
         print_excerpt(diagnostics, line, strlen(line), place.column - 1);
     arena_free(&arena);
 }
@@ -181,7 +181,7 @@ static void print_message(const Diagnostics *diagnostics, const Message *message
             levels[message->level].name, style(diagnostics, PLAIN BOLD), message->text,
             style(diagnostics, PLAIN));
     if (place.line && place.column)
-        print_source(diagnostics, place);
+        print_source(diagnostics, place, 0);
 }
 
 static int compare_numbers(uint32_t a, uint32_t b)
@@ -236,6 +236,23 @@ static bool find_caret(const char *line, size_t *caret)
     return marks[before] == '^';
 }
 
+/* Clang shows nothing of a very long line, and a program that a C macro made is all one line. */
+static void print_omitted_excerpt(Diagnostics *diagnostics, const char *heading, size_t length)
+{
+    for (const char *colon = heading; (colon = memchr(colon, ':', length - (size_t)(colon - heading)));
+         colon++) {
+        char *end;
+        unsigned long line = strtoul(colon + 1, &end, 10),
+                      column = *end == ':' ? strtoul(end + 1, &end, 10) : 0;
+        if (line && column && *end == ':') {
+            const char *file = arena_printf(&diagnostics->arena, "%.*s", (int)(colon - heading), heading);
+            print_source(diagnostics, (SourcePlace){file, (uint32_t)line, (uint32_t)column},
+                         CLANG_LONGEST_EXCERPT + 1);
+            return;
+        }
+    }
+}
+
 void diagnostics_relay(Diagnostics *diagnostics, const char *text)
 {
     pthread_mutex_lock(&diagnostics->lock);
@@ -253,6 +270,8 @@ void diagnostics_relay(Diagnostics *diagnostics, const char *text)
             fwrite(visible, 1, (size_t)(next_line(line) - visible), diagnostics->out);
         } else {
             fwrite(line, 1, (size_t)(next_line(line) - line), diagnostics->out);
+            if (!find_caret(next_line(next_line(line)), &caret))
+                print_omitted_excerpt(diagnostics, visible, length);
         }
     }
     pthread_mutex_unlock(&diagnostics->lock);

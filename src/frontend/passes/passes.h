@@ -26,7 +26,7 @@
 #define MOVE_MEMORY "early-cse<memssa>,loop-mssa(licm),gvn<no-pre>,dse,adce," INSTCOMBINE ",simplifycfg"
 #define PASSES_OPTIMIZE "function(reassociate," MOVE_MEMORY ")"
 #define PASSES_REOPTIMIZE "function(" MOVE_MEMORY ")"
-#define PASSES_FINISH "function(scalarizer," LOWER_SWITCH ",dce),globaldce"
+#define PASSES_FINISH "function(lower-constant-intrinsics,scalarizer," LOWER_SWITCH ",dce),globaldce"
 #define PASSES_PRUNE "function(simplifycfg)"
 
 #define BARRIER "__vc4_barrier"
@@ -71,6 +71,7 @@ bool lower_memory_intrinsics(Pipeline *p);
 bool is_huge(const Pipeline *p);
 bool has_too_many_loops(const Pipeline *p);
 
+void expand_intrinsics(Pipeline *p);
 void copy_struct_arguments(Pipeline *p, bool always);
 void merge_copied_barriers(Pipeline *p);
 void unroll_loops(Pipeline *p);

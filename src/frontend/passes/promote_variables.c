@@ -152,5 +152,5 @@ void promote_variables(LLVMModuleRef module)
         run_passes(module, "function(instsimplify)");
     }
     arena_free(&arena);
-    run_passes(module, "function(sroa,simplifycfg)");
+    run_passes(module, "function(lower-expect,sroa,simplifycfg)");
 }

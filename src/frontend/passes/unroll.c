@@ -100,7 +100,8 @@ static bool accesses_become_constant(ArrayUse *use, ValueMap *visited, LLVMValue
     return true;
 }
 
-static bool has_hint(Arena *arena, LLVMValueRef branch, const char *name)
+/* The hint's name and its arguments; nothing if the loop does not have it. */
+static ValueList find_hint(Arena *arena, LLVMValueRef branch, const char *name)
 {
     ValueList hints = metadata_operands(arena, LLVMGetMetadata(branch, metadata_kind(branch, "llvm.loop")));
     for (uint32_t i = 1; i < hints.count; i++) {
@@ -109,9 +110,14 @@ static bool has_hint(Arena *arena, LLVMValueRef branch, const char *name)
             continue;
         ValueList parts = metadata_operands(arena, hint);
         if (parts.count && strcmp(metadata_text(arena, parts.items[0]), name) == 0)
-            return true;
+            return parts;
     }
-    return false;
+    return (ValueList){0};
+}
+
+static bool has_hint(Arena *arena, LLVMValueRef branch, const char *name)
+{
+    return find_hint(arena, branch, name).count;
 }
 
 /* A loop's node has itself as its first operand. */
@@ -128,14 +134,26 @@ static void set_hint(LLVMValueRef branch, const char *name)
 
 #define UNROLL "llvm.loop.unroll."
 
-/* LLVM follows "full" and "count" whatever they cost; "enable" has a limit. */
+/* The constant that a loop counts up to; if there is none, more than any count. */
+static uint64_t bound_of(LLVMValueRef latch)
+{
+    LLVMValueRef test = LLVMIsABranchInst(latch) && LLVMIsConditional(latch) ? LLVMGetCondition(latch) : NULL;
+    return LLVMIsAICmpInst(test) ? constant_or(LLVMGetOperand(test, 1), UINT64_MAX) : UINT64_MAX;
+}
+
+/* LLVM follows "full" and "count" whatever they cost; "enable" has a limit. A count that covers only part of
+ * the loop is left to the back end, which knows what it would gain. */
 static void limit_pragmas(Pipeline *p)
 {
     EACH_BLOCK (block, p->function) {
         LLVMValueRef branch = LLVMGetBasicBlockTerminator(block);
-        if (has_hint(p->arena, branch, UNROLL "full"))
+        ValueList hint = find_hint(p->arena, branch, UNROLL "count");
+        uint64_t count = hint.count == 2 ? constant_or(hint.items[1], 0) : 0;
+        if (count == 1)
+            set_hint(branch, UNROLL "disable");
+        else if (has_hint(p->arena, branch, UNROLL "full") || (count && count >= bound_of(branch)))
             set_hint(branch, UNROLL "enable");
-        else if (has_hint(p->arena, branch, UNROLL "count"))
+        else if (hint.count)
             LLVMSetMetadata(branch, metadata_kind(branch, "llvm.loop"), NULL);
     }
 }
@@ -174,8 +192,8 @@ void unroll_loops(Pipeline *p)
 {
     if (has_too_many_loops(p))
         return;
-    limit_pragmas(p);
     run_passes(p->module, PASSES_ROTATE);
+    limit_pragmas(p);
 
     /* Unrolling one loop can make the trip count or the indices of another constant. */
     uint32_t loops_before = 0;
