@@ -32,6 +32,9 @@ $(eval $(call vc4cc_rule,.cl.h,.cl,header --name $$(vc4cc_name)))
 $(eval $(call vc4cc_rule,.cl.c,.cl,--embed $$(vc4cc_name)))
 .PRECIOUS: $(VC4CC_OUT)/%.cl.c
 
+# Without this, Make's built-in rules would take NAME.cl for a program to be linked from NAME.cl.c.
+%.cl:
+
 # Included rules must not become the default goal.
 vc4cc_goal := $(.DEFAULT_GOAL)
 -include $(wildcard $(vc4cc_deps)/*.d)

@@ -41,18 +41,17 @@ static const char *const argument_kinds[] = {
     [BLOB_ARG_LOCAL] = "local", [BLOB_ARG_UNUSED_OBJECT] = "unused",
 };
 
-static void print_variant_heading(const BlobKernel *kernel, uint32_t index)
-{
-    const BlobVariant *variant = &kernel->variants[index];
-    printf("variant %u: %u instructions, %u work-items at a time on a QPU%s\n", index + 1,
-           variant->code_count, 16 * variant->rules.vectors,
-           variant->rules.disjoint ? ", for buffers that do not overlap" : "");
-}
-
 static void print_amount(const char *format, uint32_t amount)
 {
     if (amount)
         printf(format, amount);
+}
+
+static void print_variant_heading(const Listing *listing, const BlobKernel *kernel, uint32_t index)
+{
+    const BlobVariant *variant = &kernel->variants[index];
+    printf("variant %u: %u instructions; %s\n", index + 1, variant->code_count,
+           variant_text(listing->arena, &variant->rules));
 }
 
 static void print_argument(const BlobArg *arg)
@@ -79,7 +78,7 @@ static void print_kernel(const Listing *listing, const BlobKernel *kernel)
     for (uint32_t i = 0; i < kernel->variant_count; i++) {
         const BlobVariant *variant = &kernel->variants[i];
         fputs("  ", stdout);
-        print_variant_heading(kernel, i);
+        print_variant_heading(listing, kernel, i);
         print_amount("    private memory: %u bytes of RAM for each work-item\n",
                      variant->rules.private_bytes);
         print_amount("    spills: %u bytes of RAM for each QPU\n", variant->rules.spill_bytes);
@@ -95,7 +94,7 @@ static void print_code(const Listing *listing, const BlobKernel *kernel)
         printf("# kernel %s is not compiled: %s\n", kernel->name, kernel->failure);
     for (uint32_t i = 0; i < kernel->variant_count; i++) {
         printf("%s# kernel %s, ", i ? "\n" : "", kernel->name);
-        print_variant_heading(kernel, i);
+        print_variant_heading(listing, kernel, i);
         listing_print_code(listing, &kernel->variants[i], NULL, NULL);
     }
 }

@@ -11,6 +11,21 @@
 
 enum { LONGEST_EXCERPT = 100 };
 
+const char *variant_text(Arena *arena, const VariantRules *rules)
+{
+    const char *mapping = rules->mapping == MAP_PACKED ? "groups sharing a vector"
+                          : variant_has_teams(rules)   ? "groups across QPUs"
+                          : rules->mapping == MAP_FLAT
+                              ? "across rows"
+                              : arena_printf(arena, "along %c", "xyz"[rules->lane_dimension % 3]);
+    const char *group = rules->group[0] ? arena_printf(arena, ", groups of %ux%ux%u", rules->group[0],
+                                                       rules->group[1], rules->group[2])
+                                        : "";
+    return arena_printf(arena, "%u items at a time, %s; for up to %u-D%s%s%s", 16 * rules->vectors, mapping,
+                        rules->dimensions, group, rules->plain ? ", no offset" : "",
+                        rules->disjoint ? ", no overlapping buffers" : "");
+}
+
 Listing listing_open(Arena *arena, const BlobProgram *program, const char *anchor)
 {
     return (Listing){arena, program, anchor, ARENA_NEW(arena, Strings, program->file_count + 1)};

@@ -130,10 +130,6 @@ static void report_time(const Run *run, const Launch *launch, const Vc4rtDeviceI
     if (device->kind == VC4RT_DEVICE_EMULATOR)
         fprintf(out, " modelled at %u MHz (%" PRIu64 " cycles, %" PRIu64 " instructions)",
                 device->clock_hz / 1000000, stats->cycles, stats->instructions);
-    if (run->profile)
-        fprintf(out, "\nVariant %u of %u, groups of %ux%ux%u, GPU launches: %u", stats->variant + 1,
-                launch->kernel->variant_count, stats->local[0], stats->local[1], stats->local[2],
-                stats->launches);
     fputc('\n', out);
 }
 
@@ -156,8 +152,12 @@ static int run_on(Arena *arena, const Run *run, const Program *program, const La
     report_time(run, launch, vc4rt_device_info(device), &stats);
 
     const BlobVariant *variant = &launch->kernel->variants[stats.variant];
-    if (run->profile)
+    if (run->profile) {
+        printf("Variant %u: %s\nGroups of %ux%ux%u; GPU launches: %u\n", stats.variant + 1,
+               variant_text(arena, &variant->rules), stats.local[0], stats.local[1], stats.local[2],
+               stats.launches);
         profile_print(&listing, variant, rt_device_emulator_stats(device));
+    }
     if (run->profile_code)
         profile_print_code(&listing, variant, rt_device_emulator_stats(device));
     return STATUS_OK;

@@ -31,10 +31,20 @@ class Info(TestCase):
         out, by = scatter["arguments"][0], scatter["arguments"][4]
         self.assertEqual((out["type"], out["base_type"], by["type"], by["size"]), ("real*", "float*", "int2", 8))
 
-    def test_a_scattered_store_is_shown_at_its_line(self):
+    def test_source_and_blob_read_the_same(self):
         text = self.vc4cc("info", "k.bin").stdout
-        self.assertRegex(text, r"k\.cl:6: .*scatter")
+        self.assertRegex(text, r"k\.cl:6: .*store")
         self.assertEqual(self.vc4cc("info", "k.cl").stdout, text)
+
+    def test_what_limits_a_kernel_is_shown_at_its_line(self):
+        for body, remark in [
+            ("x[i * 100000] = 1;", "scattered store"),
+            ("x[x[i]] = 1; x[i] = x[x[i + 1]];", "load"),
+            ("int16 a = vload16(i, x + 64), b = a * a;"
+             "for (int n = *x; n; n--) a += b * a.s1032547698badcfe; vstore16(a + b, i, x);", "spill"),
+        ]:
+            self.write("k.cl", f"kernel void k(global int *x)\n{{ int i = get_global_id(0);\n{body}\n}}")
+            self.assertRegex(self.vc4cc("info", "--registers", "12", "k.cl").stdout, rf"k\.cl:3: .*{remark}")
 
     def test_disassembly_has_every_instruction_and_the_source(self):
         [kernel] = json.loads(self.vc4cc("info", "--json", "--kernel", "scatter", "k.bin").stdout)["kernels"]

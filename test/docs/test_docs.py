@@ -35,7 +35,8 @@ def script_of(page):
                     script.append(f"{line[2:]} || true" if note == "fails" else line[2:])
                 else:
                     shown.append(line)
-    return "\n".join(script), shown
+    # sh -e overlooks a failure on the left of &&.
+    return "\n".join(script).replace(" && ", "\n"), shown
 
 
 class Docs(TestCase):
@@ -58,4 +59,4 @@ class Docs(TestCase):
 
     def test_the_readme_lists_every_page(self):
         for page in ROOT.glob("docs/*.md"):
-            self.assertIn(f"(docs/{page.name})", PAGES[0].read_text(), page.name)
+            self.assertTrue(f"(docs/{page.name})" in PAGES[0].read_text(), page.name)
