@@ -8,8 +8,8 @@ enum {
     LINE = 64,
     /* The control block: the firmware's list, what QPUs write, then a frame for each. */
     STATUS_BYTE = 2 * LINE,
-    STOP_FLAG_BYTE = STATUS_BYTE + VARIANT_QPUS * LINE,
-    FRAMES_BYTE = STOP_FLAG_BYTE + 2 * LINE,
+    BALLOT_BYTE = STATUS_BYTE + VARIANT_QPUS * LINE,
+    FRAMES_BYTE = BALLOT_BYTE + VARIANT_QPUS * 16 + LINE,
     FRAME_STREAM_BYTE = FRAME_SYNC_BYTE + 4 * LINE,
     LOCAL_ARENA_BYTES = 2 << 20,
     FEWEST_LOCAL_BLOCKS = 4,
@@ -255,7 +255,7 @@ static uint32_t input_value(const Qpu *qpu, uint32_t input)
     case INPUT_TABLE: return qpu->frame_address + layout->table_byte;
     case INPUT_MEMBER: return qpu->member;
     case INPUT_TEAM_SIZE: return layout->team_size;
-    case INPUT_STOP_FLAG: return qpu->plan->control_address + STOP_FLAG_BYTE + 4 * qpu->team;
+    case INPUT_BALLOT_BOX: return qpu->plan->control_address + BALLOT_BYTE + 16 * qpu->team;
     case INPUT_LOCAL_START:
         if (layout->rules->local_place == LOCAL_IN_VPM)
             return qpu->plan->qpu_count * layout->rules->vpm_rows + qpu->team * layout->local_rows;
@@ -365,7 +365,8 @@ void plan_write(const Plan *plan, const PlanRequest *request, volatile uint32_t 
             write_table(&qpu, frame + layout.table_byte / 4);
         if (variant_has_teams(rules)) {
             write_sync_code(&qpu, frame + FRAME_SYNC_BYTE / 4);
-            control[STOP_FLAG_BYTE / 4 + qpu.team] = 0;
+            for (uint32_t i = 0; i < 4; i++)
+                control[BALLOT_BYTE / 4 + 4 * qpu.team + i] = 0;
         }
     }
     write_list(plan, &layout, control, (1U << plan->qpu_count) - 1, request->code_address);

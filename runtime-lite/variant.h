@@ -65,7 +65,7 @@ typedef enum {
     INPUT_TABLE,
     INPUT_MEMBER, /* this QPU's place in its team */
     INPUT_TEAM_SIZE,
-    INPUT_STOP_FLAG,   /* the address of a word that the team shares, zero at first */
+    INPUT_BALLOT_BOX,  /* the address of four words that the team shares, zero at first */
     INPUT_LOCAL_START, /* the team's first block of local memory, */
     INPUT_LOCAL_END,   /* the end of its last, */
     INPUT_LOCAL_BYTES, /* and the size of one, a multiple of VARIANT_COPY_BYTES */

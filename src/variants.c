@@ -114,7 +114,7 @@ static bool is_enabled(const Selection *s, const char *step)
 
 static bool may_interleave(const Selection *s, Outcome narrower, uint32_t vectors)
 {
-    return narrower.has_room && s->traits.size * vectors <= LARGEST_INTERLEAVED &&
+    return narrower.has_room && !s->traits.gathers && s->traits.size * vectors <= LARGEST_INTERLEAVED &&
            (s->traits.has_loop || s->traits.size >= SMALLEST_INTERLEAVED) && is_enabled(s, INTERLEAVE_STEP);
 }
 

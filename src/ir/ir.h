@@ -44,6 +44,7 @@ typedef struct {
     bool is_volatile; /* must see other work-items' stores */
     bool coherent;    /* a load that may follow a store, so that caches could be stale */
     bool unaligned;   /* a word load that stands for a narrow one: its address keeps the low bits */
+    bool lanes_apart; /* a guess that each lane has a cache line of its own */
     bool some_active; /* the mask is true in at least one lane */
 } IrAccess;
 

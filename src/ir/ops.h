@@ -89,6 +89,7 @@ enum {
     X(ATOMIC,       "atomic",       WORD,  4, IR_HIGH | IR_MEMORY | IR_EFFECT | IR_ATTR)                     \
         /* address, operand, expected value; imm is an IrAtomic; gives the old value */                      \
     X(BARRIER,      "barrier",      VOID,  0, IR_HIGH | IR_EFFECT | IR_ATTR) /* imm: IR_FENCE_* */           \
+    X(VOTE,         "vote",         BOOL,  1, IR_HIGH | IR_EFFECT) /* true in any lane of the team */        \
     /* Across lanes. The second operand is the same in all lanes, and counts modulo 16. */                   \
     X(ROTATE,       "rotate",       WORD,  2, IR_PURE)           /* lane i moves to lane i + n */            \
     X(BROADCAST,    "broadcast",    WORD,  2, IR_PURE)           /* every lane gets lane n */                \

@@ -11,7 +11,7 @@ const char *const ir_input_names[] = {
     "argument",   "constants",     "printf_buffer", "work_dim",     "global_size", "local_size",
     "num_groups", "global_offset", "spill_area",    "private_area", "frame",       "rounds",
     "budget",     "start",         "step",          "span",         "table",       "member",
-    "team_size",  "stop_flag",     "local_start",   "local_end",    "local_bytes", NULL};
+    "team_size",  "ballot_box",    "local_start",   "local_end",    "local_bytes", NULL};
 
 static bool takes_floats(IrOp op)
 {

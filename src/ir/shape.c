@@ -47,6 +47,7 @@ static int32_t stride_from_operands(IrShapes shapes, const IrInstr *instr, int d
     int32_t stride = UNSEEN;
     switch (instr->op) {
     case IR_LANE: return 1;
+    case IR_VOTE:
     case IR_BROADCAST:
     case IR_STREAM_NEXT: return 0;
     case IR_PHI:

@@ -11,7 +11,7 @@ typedef struct {
     uint32_t *label, *flood_of; /* a label counts only if it is from the current flood */
     uint32_t flood, pending;
     IrLoop *scope;
-    bool left_scope;
+    bool left_scope, across_team;
 } Analysis;
 
 static void reach(Analysis *a, const IrBlock *block, uint32_t label)
@@ -84,6 +84,9 @@ static bool varies(const Analysis *a, const IrInstr *instr)
 {
     if (instr->op == IR_LANE || instr->op == IR_VECTOR || instr->op == IR_ATOMIC)
         return true;
+    if (instr->op == IR_INPUT)
+        return a->across_team && (instr->imm >> 16 == INPUT_MEMBER || instr->imm >> 16 == INPUT_TABLE ||
+                                  instr->imm >> 16 == INPUT_PRIVATE_AREA);
     if (instr->op == IR_PHI && a->is_join[instr->block->index])
         return true;
     for (uint32_t i = 0; i < instr->src_count; i++)
@@ -93,11 +96,12 @@ static bool varies(const Analysis *a, const IrInstr *instr)
     return false;
 }
 
-Divergence find_divergence(const IrFunction *fn, Arena *arena)
+Divergence find_divergence(const IrFunction *fn, bool across_team, Arena *arena)
 {
     uint32_t blocks = fn->blocks.count;
     Analysis a = {
         .fn = fn,
+        .across_team = across_team,
         .result = {ARENA_NEW(arena, bool, fn->value_count), ARENA_NEW(arena, bool, blocks)},
         .is_join = ARENA_NEW(arena, bool, blocks),
         .label = ARENA_NEW(arena, uint32_t, blocks),

@@ -9,8 +9,8 @@ typedef struct {
     bool *diverges; /* by the index of a loop's header: whether lanes may leave at different times */
 } Divergence;
 
-/* Needs normalized loops and no critical edges. */
-Divergence find_divergence(const IrFunction *fn, Arena *arena);
+/* Needs normalized loops and no critical edges. `across_team` widens it to all QPUs of a team. */
+Divergence find_divergence(const IrFunction *fn, bool across_team, Arena *arena);
 
 /* Whether the way from the value to `user` leaves a loop that diverges. */
 bool leaves_divergent_loop(const Divergence *divergence, IrValue value, const IrBlock *user);

@@ -98,3 +98,10 @@ IrValue dma_load_word(IrBuilder *b, IrValue address)
     dma_load(b, (DmaShape){1, 1, 4, false}, address);
     return ir_opi(b, IR_BROADCAST, dma_unstage(b, 0, 4), 0);
 }
+
+IrValue dma_is_out_of_line(IrBuilder *b, IrValue address, uint32_t stride)
+{
+    IrValue offset = ir_opi(b, IR_IMUL, ir_leaf(b, IR_LANE, 0), stride);
+    IrValue origin = ir_op2(b, IR_SUB, address, offset);
+    return ir_op1(b, IR_BNOT, ir_op2(b, IR_EQ, origin, ir_opi(b, IR_BROADCAST, address, 0)));
+}

@@ -27,6 +27,9 @@ void dma_load(IrBuilder *b, DmaShape shape, IrValue address);
 void dma_store_word(IrBuilder *b, IrValue address, IrValue value);
 IrValue dma_load_word(IrBuilder *b, IrValue address);
 
+/* True in the lanes whose address is not lane 0's plus `stride` for each lane. */
+IrValue dma_is_out_of_line(IrBuilder *b, IrValue address, uint32_t stride);
+
 /* Whole rows anywhere in the VPM. Other QPUs are sure to see a write only after a drain. */
 IrValue vpm_read_row(IrBuilder *b, IrValue row);
 void vpm_write_row(IrBuilder *b, IrValue row, IrValue value);

@@ -28,6 +28,9 @@ static inline bool load_must_follow(const IrInstr *instr)
 /* Whether the idle lanes' addresses are near enough to an active lane's to be left alone. */
 bool load_needs_no_mask(const IrInstr *load, IrShapes shapes);
 
+/* Whether the mask is that of the lanes still in a divergent loop, which only ever loses lanes. */
+bool load_mask_runs_out(const IrLoop *loop, IrValue mask);
+
 /* A load cannot be masked, so idle lanes get an address that is always valid. */
 void load_request(IrBuilder *b, uint32_t tmu, IrValue address, IrValue mask);
 IrValue load_receive(IrBuilder *b, uint32_t tmu, const IrInstr *load);

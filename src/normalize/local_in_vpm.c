@@ -13,6 +13,7 @@
 #include "normalize/dma.h"
 #include "normalize/passes.h"
 #include "normalize/rounds.h"
+#include "normalize/shuffle.h"
 
 enum { ROW_SHIFT = 6, ROW_BYTES = 1 << ROW_SHIFT };
 
@@ -33,8 +34,9 @@ static bool describe(VpmAccess *access, PolyCache *polys, IrShapes shapes, IrVal
     int32_t stride = ir_stride(shapes, instr->src[0]);
     access->origin = *poly_of(polys, instr->src[0]);
     access->is_contiguous = stride == 4;
-    if (instr->op == IR_ATOMIC || ir_access_bytes(instr->access) != 4 || instr->access.elements ||
-        (stride && stride != 4) || !poly_add_term(&access->origin, (PolyTerm){-(uint32_t)stride, {lane}}) ||
+    if (instr->op == IR_ATOMIC || instr->access.is_volatile || ir_access_bytes(instr->access) != 4 ||
+        instr->access.elements || (stride && stride != 4) ||
+        !poly_add_term(&access->origin, (PolyTerm){-(uint32_t)stride, {lane}}) ||
         !poly_add_term(&access->origin, (PolyTerm){.coefficient = -(uint32_t)VARIANT_POINTER_BIAS}))
         return false;
     access->is_aligned = access->is_contiguous && poly_low_zeros(&access->origin) >= ROW_SHIFT;
@@ -106,23 +108,13 @@ static void blend_into_row(IrBuilder *b, IrValue row, IrValue mask, IrValue valu
     vpm_write_row(b, row, ir_is_const(mask, 1) ? value : ir_select(b, mask, value, vpm_read_row(b, row)));
 }
 
-static IrValue value_of_an_active_lane(IrBuilder *b, IrValue mask, IrValue value)
-{
-    if (value->uniform)
-        return value;
-    value = ir_select(b, mask, value, ir_const(b->fn, (uint32_t)INT32_MIN));
-    for (uint32_t distance = 1; distance < IR_LANES; distance *= 2)
-        value = ir_op2(b, IR_MAX, value, ir_opi(b, IR_ROTATE, value, distance));
-    return value;
-}
-
 static void store(IrBuilder *b, const VpmAccess *access, bool rows_are_shared)
 {
     Position at = locate(b, access);
     IrValue mask = ir_mask_of(access->instr), value = access->instr->src[1], lane = ir_leaf(b, IR_LANE, 0);
     IrValue spills_over = NULL;
     if (!access->is_contiguous) {
-        value = value_of_an_active_lane(b, mask, value);
+        value = value->uniform ? value : shuffle_from_active_lane(b, mask, value);
         mask = ir_op2(b, IR_EQ, lane, at.place);
     } else if (!access->is_aligned) {
         value = ir_op2(b, IR_ROTATE, value, at.place);

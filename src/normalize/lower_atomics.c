@@ -134,21 +134,36 @@ static IrValue lower_atomic(IrBuilder *b, const IrInstr *atomic, int32_t stride,
     return turns.before;
 }
 
-static bool is_atomic(const IrInstr *instr)
+/* A load that overlaps another QPU's store in time is not promised either value. */
+static void lock_around(IrFunction *fn, IrInstr *access)
 {
-    return instr->op == IR_ATOMIC;
+    IrBuilder b = ir_before(fn, access);
+    ir_leaf(&b, IR_VDW_WAIT, 0);
+    ir_leaf(&b, IR_LOCK, 0);
+    b.before = access->next;
+    ir_leaf(&b, IR_VDW_WAIT, 0);
+    ir_leaf(&b, IR_UNLOCK, 0);
+}
+
+static bool needs_mutex(const IrInstr *instr)
+{
+    return instr->op == IR_ATOMIC || (ir_is(instr, IR_MEMORY) && instr->access.is_volatile);
 }
 
 void lower_atomics(IrFunction *fn, Lowering *lowering)
 {
     (void)lowering;
-    IrInstrs atomics = ir_collect_backward(fn, is_atomic);
+    IrInstrs atomics = ir_collect_backward(fn, needs_mutex);
     if (!atomics.count)
         return;
     IrShapes shapes = ir_find_shapes(fn);
     const uint32_t *uses = ir_count_uses(fn);
     VEC_EACH (each, atomics) {
         IrInstr *atomic = *each;
+        if (atomic->op != IR_ATOMIC) {
+            lock_around(fn, atomic);
+            continue;
+        }
         IrBuilder b = ir_before(fn, atomic);
         ir_remark(fn, atomic->at, "atomic operation: the whole GPU takes turns");
         ir_replace(atomic, lower_atomic(&b, atomic, ir_stride(shapes, atomic->src[0]), uses[atomic->id]));

@@ -16,7 +16,7 @@
 #include "normalize/passes.h"
 #include "normalize/rounds.h"
 
-enum { BLOCK, COPIED };
+enum { BLOCK, COPIED, BALLOT };
 enum { MOST_DMA_LOADS = 4 };
 
 /* Seen from a point in a round: what may happen before or after it. */
@@ -171,6 +171,25 @@ static IrValue add_block_address(IrBuilder *b, IrInstr *instr, void *context)
     return NULL;
 }
 
+static bool is_vote(const IrInstr *instr)
+{
+    return instr->op == IR_VOTE;
+}
+
+static void lower_votes(IrFunction *fn, const VariantRules *rules)
+{
+    IrBuilder b = ir_before(fn, fn->blocks.items[0]->first);
+    ir_set(&b, BALLOT, ir_const(fn, 0));
+    IrInstrs votes = ir_collect_backward(fn, is_vote);
+    VEC_EACH (each, votes) {
+        IrInstr *vote = *each;
+        b = ir_before(fn, vote);
+        IrValue ballot = ir_opi(&b, IR_ADD, ir_get(&b, BALLOT, IR_WORD), 1);
+        ir_set(&b, BALLOT, ballot);
+        ir_replace(vote, team_vote(&b, rules, vote->src[0], ballot, VOTES_TO_ENTER));
+    }
+}
+
 static IrInstr *first_after_phis(const IrBlock *block)
 {
     IrInstr *instr = block->first;
@@ -212,6 +231,7 @@ void lower_barriers(IrFunction *fn, Lowering *lowering)
         b = ir_before(fn, first_after_phis(p.round));
         next_block(&b);
     }
+    lower_votes(fn, rules);
     ir_promote_variables(fn);
     ir_clean_up(fn);
 }

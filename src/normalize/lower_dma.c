@@ -23,13 +23,6 @@ static IrValue mask_word(IrBuilder *b, IrValue mask)
     return ir_select(b, mask, ir_const(b->fn, UINT32_MAX), ir_const(b->fn, 0));
 }
 
-static IrValue is_out_of_line(IrBuilder *b, IrValue address, uint32_t stride)
-{
-    IrValue offset = ir_opi(b, IR_IMUL, ir_leaf(b, IR_LANE, 0), stride);
-    IrValue origin = ir_op2(b, IR_SUB, address, offset);
-    return ir_op1(b, IR_BNOT, ir_op2(b, IR_EQ, origin, ir_opi(b, IR_BROADCAST, address, 0)));
-}
-
 static void store_in_runs(IrBuilder *b, const IrInstr *store)
 {
     uint32_t bytes = store->access.bytes, count = elements_of(store);
@@ -70,7 +63,7 @@ static void lower_store(IrBuilder *b, const IrInstr *store, IrShapes shapes)
     /* An unknown pattern is most often contiguous, which takes a few instructions to find out. */
     IrValue irregular = ir_op1(b, IR_BNOT, ir_mask_of(store));
     if (stride == IR_NO_STRIDE) {
-        irregular = ir_op2(b, IR_BOR, irregular, is_out_of_line(b, address, size));
+        irregular = ir_op2(b, IR_BOR, irregular, dma_is_out_of_line(b, address, size));
         stride = (int32_t)size;
         ir_remark(b->fn, store->at,
                   "store with no known pattern: up to 13 times slower unless it is contiguous");
@@ -156,7 +149,7 @@ static IrValue lower_coherent_load(IrBuilder *b, const IrInstr *load, IrShapes s
         IrValue irregular = ir_truth(b->fn, false);
         if (stride == IR_NO_STRIDE) {
             IrValue idle = ir_op1(b, IR_BNOT, ir_mask_of(load));
-            irregular = ir_op2(b, IR_BOR, idle, is_out_of_line(b, address, bytes));
+            irregular = ir_op2(b, IR_BOR, idle, dma_is_out_of_line(b, address, bytes));
         }
         IrIf branch = ir_if(b, IR_BRANCH_ANY, irregular, true);
         load_in_runs(b, load);

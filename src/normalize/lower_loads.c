@@ -2,7 +2,7 @@
  *
  * Needs: only word loads that the TMU may serve.  Leaves: no loads.
  */
-#include "ir/optimize.h"
+#include "ir/cfg.h"
 #include "normalize/loads.h"
 #include "normalize/passes.h"
 #include "normalize/rounds.h"
@@ -14,6 +14,22 @@ bool load_needs_no_mask(const IrInstr *load, IrShapes shapes)
     int32_t widest = (load->access.space == IR_LOCAL ? VARIANT_LOCAL_GAP / 2 : LOAD_STRAY_BYTES) / IR_LANES;
     int32_t stride = ir_stride(shapes, load->src[0]);
     return load->access.some_active && stride >= -widest && stride <= widest;
+}
+
+static bool is_part_of(IrValue truth, IrValue part)
+{
+    return truth == part ||
+           (truth->op == IR_BOR && (is_part_of(truth->src[0], part) || is_part_of(truth->src[1], part)));
+}
+
+bool load_mask_runs_out(const IrLoop *loop, IrValue mask)
+{
+    const IrInstr *end = ir_latch(loop)->last;
+    if (end->op != IR_BRANCH_ANY || mask->op != IR_PHI || mask->block != loop->header)
+        return false;
+    IrValue next = mask->src[1];
+    return is_part_of(end->src[0], next) && next->op == IR_BAND &&
+           (next->src[0] == mask || next->src[1] == mask);
 }
 
 void load_request(IrBuilder *b, uint32_t tmu, IrValue address, IrValue mask)

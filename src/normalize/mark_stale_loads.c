@@ -4,7 +4,8 @@
  * before a barrier. Barriers move local memory to fresh lines (lower_barriers.c), so there only the stores
  * since the last barrier count.
  *
- * Needs: one work-item's code.  Leaves: `coherent` set on each load that may read what the launch stored.
+ * Needs: one work-item's code.  Leaves: `coherent` set on each load that may read what the launch stored, and
+ * `is_volatile` on just those accesses that may meet another QPU's.
  */
 #include "ir/cfg.h"
 #include "ir/flow.h"
@@ -23,6 +24,7 @@ typedef struct {
     Lowering *lowering;
     IrInstrs writes;
     Stored atomic;
+    uint64_t exchanged_local;
     PolyCache polys;
 } Staleness;
 
@@ -151,6 +153,14 @@ static bool is_stale(Staleness *s, const IrInstr *load, Stored stored, const uin
     return !s->lowering->rules.disjoint;
 }
 
+static bool is_contended(Staleness *s, const IrInstr *instr)
+{
+    IrAccess access = instr->access;
+    if (access.space == IR_LOCAL)
+        return access.objects & (access.is_volatile ? s->atomic.local : s->exchanged_local);
+    return access.space == IR_GLOBAL && (access.is_volatile || access.objects & s->atomic.global);
+}
+
 void mark_stale_loads(IrFunction *fn, Lowering *lowering)
 {
     ir_normalize_loops(fn);
@@ -161,6 +171,9 @@ void mark_stale_loads(IrFunction *fn, Lowering *lowering)
             position[instr->id] = count++;
             if (instr->op == IR_ATOMIC && is_write(instr))
                 *objects_in(&s.atomic, instr) |= instr->access.objects;
+            if (instr->op == IR_ATOMIC && instr->access.space == IR_LOCAL &&
+                instr->imm == IR_ATOMIC_COMPARE_EXCHANGE)
+                s.exchanged_local |= instr->access.objects;
         }
     }
     /* Atomics can be put off only if no other argument leads to their words. */
@@ -171,6 +184,8 @@ void mark_stale_loads(IrFunction *fn, Lowering *lowering)
         IR_EACH_INSTR (instr, block) {
             if (instr->op == IR_LOAD)
                 instr->access.coherent = is_stale(&s, instr, stored, position);
+            if (instr->op == IR_LOAD || instr->op == IR_STORE)
+                instr->access.is_volatile = is_contended(&s, instr);
             pass_over(&stored, instr);
         }
     }

@@ -21,7 +21,9 @@ typedef struct {
     Blocks children;
     Blocks after_loop;      /* of a header: the regions that the loop dominates from outside */
     VEC(IrValue) outliving; /* of a header: values kept by lane, for which this is the last loop to leave */
-    IrValue truth;          /* of its branch, once it has been emitted */
+    bool waits;             /* its region has a barrier that other QPUs take part in */
+    bool loop_waits;
+    IrValue truth; /* of its branch, once it has been emitted */
 } Node;
 
 typedef struct {
@@ -32,6 +34,7 @@ typedef struct {
     uint8_t *escapes;    /* by value: the kinds of variable that carry it out of its loop */
     IrLoop **last_left;  /* by value: the outermost loop that AS_LAST_IN_LANE carries it out of */
     uint32_t values;     /* how many there were at the start */
+    bool may_be_idle;    /* in a region that the whole team enters if any member must */
     uint32_t open_edges; /* emitted, while their targets are not; a return stays open */
 } Masking;
 
@@ -68,6 +71,22 @@ static void build_tree(Masking *m, IrFunction *fn)
             siblings = &m->nodes[loop->header->index].after_loop;
         VEC_PUSH(&m->scratch, *siblings, block);
     }
+}
+
+static bool find_waits(Masking *m, const IrFunction *fn)
+{
+    for (uint32_t at = fn->blocks.count; at--;) {
+        const IrBlock *block = fn->blocks.items[at];
+        Node *node = &m->nodes[at];
+        IR_EACH_INSTR (instr, block)
+            node->waits |= instr->op == IR_BARRIER;
+        VEC_EACH (child, node->children)
+            node->waits |= m->nodes[(*child)->index].waits;
+        node->loop_waits = node->waits;
+        VEC_EACH (child, node->after_loop)
+            node->waits |= m->nodes[(*child)->index].waits;
+    }
+    return m->nodes[0].waits;
 }
 
 /* A loop's values reach later code through variables, since each lane wants the last that it computed. */
@@ -149,8 +168,10 @@ static void move_instructions(Masking *m, IrBlock *block, IrValue mask, bool gua
             ir_insert(instr, m->b.block, NULL);
         }
         if (ir_is(instr, IR_MEMORY)) {
-            instr->src[instr->src_count - 1] = mask;
-            instr->access.some_active = guarded;
+            /* What all items of the group load alike is valid here too, and may decide a branch. */
+            bool is_common = guarded && m->may_be_idle && instr->op == IR_LOAD && !varies(m, instr);
+            instr->src[instr->src_count - 1] = is_common ? ir_truth(m->b.fn, true) : mask;
+            instr->access.some_active = is_common || (guarded && !m->may_be_idle);
         }
         if (instr->id < m->values && m->escapes[instr->id])
             record_escape(m, instr, ir_current(instr), carrier_of(m, block, instr), mask);
@@ -254,8 +275,13 @@ static void emit_guarded(Masking *m, IrBlock *child, const IrBlock *parent)
         move_instructions(m, child, mask, false);
         emit_end(m, child, mask);
     } else {
-        IrIf guard = ir_if(&m->b, IR_BRANCH_ANY, mask, false);
+        /* Items that skip a barrier are not allowed to, but real kernels let them return early. */
+        bool was_idle = m->may_be_idle;
+        m->may_be_idle = m->nodes[child->index].waits;
+        IrIf guard =
+            ir_if(&m->b, IR_BRANCH_ANY, m->may_be_idle ? IR_EMIT(&m->b, IR_VOTE, 0, mask) : mask, false);
         emit_region(m, child, mask);
+        m->may_be_idle = was_idle;
         ir_end_if(&m->b, &guard);
     }
 }
@@ -327,12 +353,17 @@ static IrBlock *emit_loop(Masking *m, IrLoop *loop, IrValue mask)
     VEC_EACH (value, m->nodes[loop->header->index].outliving)
         ir_set(&m->b, variable((*value)->id, AS_LAST_IN_LANE), ir_undef(m->b.fn, (*value)->type));
     ir_set(&m->b, again, mask);
+    bool was_idle = m->may_be_idle, votes = diverges(m, loop) && m->nodes[loop->header->index].loop_waits;
+    m->may_be_idle |= votes;
     IrBlock *header = ir_do(&m->b);
     IrValue inside = diverges(m, loop) ? ir_get(&m->b, again, IR_BOOL) : mask;
     ir_set(&m->b, again, ir_truth(m->b.fn, false));
     emit_region(m, emit_block(m, loop->header, inside), inside);
     m->open_edges--;
-    ir_while(&m->b, header, diverges(m, loop) ? IR_BRANCH_ANY : IR_BRANCH, ir_get(&m->b, again, IR_BOOL));
+    IrValue goes_on = ir_get(&m->b, again, IR_BOOL);
+    ir_while(&m->b, header, diverges(m, loop) ? IR_BRANCH_ANY : IR_BRANCH,
+             votes ? IR_EMIT(&m->b, IR_VOTE, 0, goes_on) : goes_on);
+    m->may_be_idle = was_idle;
     return emit_children(m, after, NULL, mask, open);
 }
 
@@ -346,15 +377,16 @@ static void emit_region(Masking *m, IrBlock *block, IrValue mask)
 
 void mask_divergence(IrFunction *fn, Lowering *lowering)
 {
-    (void)lowering;
     ir_normalize_loops(fn);
     ir_split_critical_edges(fn);
     Masking m = {.values = fn->value_count};
-    m.divergence = find_divergence(fn, &m.scratch);
+
     m.nodes = ARENA_NEW(&m.scratch, Node, fn->blocks.count);
     m.escapes = ARENA_NEW(&m.scratch, uint8_t, fn->value_count);
     m.last_left = ARENA_NEW(&m.scratch, IrLoop *, fn->value_count);
     build_tree(&m, fn);
+    bool team_waits = variant_has_teams(&lowering->rules) && find_waits(&m, fn);
+    m.divergence = find_divergence(fn, team_waits, &m.scratch);
     reroute_escapes(&m, fn);
 
     IrBlock *entry = fn->blocks.items[0];

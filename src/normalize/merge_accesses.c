@@ -75,7 +75,7 @@ static bool try_to_extend(Merging *m, Run *run, IrInstr *next, bool may_grow_dow
 static bool is_fence(const IrInstr *instr)
 {
     return instr->op == IR_BARRIER || instr->op == IR_ATOMIC ||
-           (ir_is(instr, IR_MEMORY) && instr->access.is_volatile && instr->access.space == IR_GLOBAL);
+           (ir_is(instr, IR_MEMORY) && instr->access.is_volatile);
 }
 
 /* Stores sink to the last of their run, past whatever does not touch the ones already in it. */

@@ -11,9 +11,9 @@
 #include "ir/range.h"
 #include "ir/shape.h"
 #include "ir/trips.h"
-#include "normalize/dma.h"
 #include "normalize/passes.h"
 #include "normalize/rounds.h"
+#include "normalize/routines.h"
 
 enum { BUDGET };
 
@@ -84,17 +84,14 @@ static void charge_loops(IrFunction *fn)
     }
 }
 
-/* A team must stop as one. A member that is out of budget leaves the round's number in the team's flag. */
+/* A team must stop as one.  */
 static void agree_to_stop(IrBuilder *b, const VariantRules *rules, IrValue rounds)
 {
     IrValue others = ir_opi(b, IR_ADD, team_size(b, rules), UINT32_MAX), zero = ir_const(b->fn, 0);
     IrIf matters = ir_if(b, IR_BRANCH, ir_op2(b, IR_SLT, zero, ir_op2(b, IR_MIN, others, rounds)), false);
-    IrValue flag = ir_input(b, INPUT_STOP_FLAG, 0), budget = ir_get(b, BUDGET, IR_WORD);
-    IrIf spent = ir_if(b, IR_BRANCH, ir_opi(b, IR_SLT, budget, 1), true);
-    dma_store_word(b, flag, rounds);
-    ir_end_if(b, &spent);
-    team_sync(b, rules);
-    ir_set(b, BUDGET, ir_select(b, ir_op2(b, IR_EQ, dma_load_word(b, flag), rounds), zero, budget));
+    IrValue budget = ir_get(b, BUDGET, IR_WORD);
+    IrValue stops = team_vote(b, rules, ir_opi(b, IR_SLT, budget, 1), rounds, VOTES_TO_STOP);
+    ir_set(b, BUDGET, ir_select(b, stops, zero, budget));
     ir_end_if(b, &matters);
 }
 

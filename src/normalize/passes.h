@@ -15,13 +15,13 @@ typedef struct {
 typedef void Pass(IrFunction *fn, Lowering *lowering);
 
 /* On one work-item's code. */
-Pass promote_private, mark_stale_loads, unroll_rows, merge_accesses, fold_group_ids, map_work_items,
-    split_lanes;
+Pass promote_private, mark_stale_loads, unroll_rows, merge_accesses, fold_group_ids, mark_gathers,
+    map_work_items, split_lanes;
 /* From there to a QPU's. */
 Pass mask_divergence, replicate_vectors;
 /* On a QPU's code. */
-Pass gather_atomics, local_in_vpm, lower_barriers, regroup_addresses, count_down, raise_loads, lower_atomics,
-    lower_dma, stream_loads, pack_loads, prefetch_loads, lower_loads, lower_divide, lower_multiply,
-    meter_work;
+Pass gather_atomics, local_in_vpm, lower_barriers, regroup_addresses, count_down, raise_loads,
+    interleave_stores, lower_atomics, lower_dma, buffer_rows, stream_loads, pack_loads, prefetch_loads,
+    lower_loads, lower_divide, lower_multiply, meter_work;
 
 #endif

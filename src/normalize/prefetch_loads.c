@@ -119,30 +119,13 @@ static void request_all(const Prefetch *p, IrBuilder *b, Iteration *iteration)
     }
 }
 
-static bool is_part_of(IrValue truth, IrValue part)
-{
-    return truth == part ||
-           (truth->op == IR_BOR && (is_part_of(truth->src[0], part) || is_part_of(truth->src[1], part)));
-}
-
-/* Whether the mask is that of the lanes still in a divergent loop, which only ever loses lanes. */
-static bool is_loop_mask(const IrLoop *loop, IrValue mask)
-{
-    const IrInstr *end = ir_latch(loop)->last;
-    if (end->op != IR_BRANCH_ANY || mask->op != IR_PHI || mask->block != loop->header)
-        return false;
-    IrValue next = mask->src[1];
-    return is_part_of(end->src[0], next) && next->op == IR_BAND &&
-           (next->src[0] == mask || next->src[1] == mask);
-}
-
 static void try_load(Prefetch *p, IrInstr *load)
 {
     const IrInstr *end = ir_latch(p->loop)->last;
     IrValue mask = ir_mask_of(load);
     Early early = {load, 0, !load_needs_no_mask(load, p->shapes)};
     int32_t step;
-    bool runs_out = is_loop_mask(p->loop, mask);
+    bool runs_out = load_mask_runs_out(p->loop, mask);
     bool stays_near = load->access.space != IR_LOCAL &&
                       (runs_out || !ir_loop_contains(p->loop, mask->block)) &&
                       poly_constant_step(p->polys, p->loop, load->src[0], &step) &&

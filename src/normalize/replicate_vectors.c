@@ -16,7 +16,9 @@ typedef struct {
 /* Where only the mask differs, one access or branch serves all the vectors. */
 static uint32_t deciding_operands(const IrInstr *instr)
 {
-    return ir_is(instr, IR_MEMORY) || instr->op == IR_BRANCH_ANY ? instr->src_count - 1 : instr->src_count;
+    return ir_is(instr, IR_MEMORY) || instr->op == IR_BRANCH_ANY || instr->op == IR_VOTE
+               ? instr->src_count - 1
+               : instr->src_count;
 }
 
 static void find_differences(IrFunction *fn, bool *differs)

@@ -37,3 +37,14 @@ void team_sync(IrBuilder *b, const VariantRules *rules)
     IR_EMIT(b, IR_CALL, ROUTINE_SYNC, ir_input(b, INPUT_FRAME, FRAME_SYNC_BYTE));
     ir_end_if(b, &team);
 }
+
+IrValue team_vote(IrBuilder *b, const VariantRules *rules, IrValue truth, IrValue ballot, uint32_t first_word)
+{
+    IrValue word = ir_opi(b, IR_ADD, ir_opi(b, IR_AND, ballot, 1), first_word);
+    IrValue box = ir_op2(b, IR_ADD, ir_opi(b, IR_SHL, word, 2), ir_input(b, INPUT_BALLOT_BOX, 0));
+    IrIf in_favour = ir_if(b, IR_BRANCH_ANY, truth, false);
+    dma_store_word(b, box, ballot);
+    ir_end_if(b, &in_favour);
+    team_sync(b, rules);
+    return ir_op2(b, IR_EQ, dma_load_word(b, box), ballot);
+}

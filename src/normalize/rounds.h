@@ -13,4 +13,12 @@ IrValue team_size(IrBuilder *b, const VariantRules *rules);
 /* Waits for this QPU's stores, and then for the rest of its team. */
 void team_sync(IrBuilder *b, const VariantRules *rules);
 
+/* Each series of votes has two words of the team's ballot box. */
+enum { VOTES_TO_STOP = 0, VOTES_TO_ENTER = 2 };
+
+/* Whether `truth` holds in any lane of the team, all of whose members must ask. Ballots count up or down by
+ * one, and are never 0. */
+IrValue team_vote(IrBuilder *b, const VariantRules *rules, IrValue truth, IrValue ballot,
+                  uint32_t first_word);
+
 #endif

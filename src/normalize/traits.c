@@ -4,16 +4,19 @@
 #include "ir/flow.h"
 #include "ir/polynomial.h"
 #include "ir/range.h"
+#include "normalize/passes.h"
 
 /* Clocks of a shared unit that a vector pays for not being contiguous. */
 enum { STRIDED_STORE = 120, STRIDED_LOAD = 50 };
+
+enum { LOADED = 3, CLOSE_BYTES = 32 };
 
 static bool is_id(const IrInstr *instr)
 {
     return instr->op == IR_GLOBAL_ID || instr->op == IR_LOCAL_ID || instr->op == IR_GROUP_ID;
 }
 
-/* For each value, a bit for each dimension whose ids it depends on. */
+/* For each value, bit d if it depends on ids of dimension d, and bit LOADED + d if through a load. */
 static uint8_t *find_dependence(IrFunction *fn, Arena *arena)
 {
     uint8_t *depends = ARENA_NEW(arena, uint8_t, fn->value_count);
@@ -23,20 +26,41 @@ static uint8_t *find_dependence(IrFunction *fn, Arena *arena)
                 depends[instr->id] |= (uint8_t)(is_id(instr) ? 1U << instr->imm : 0);
                 for (uint32_t i = 0; i < instr->src_count; i++)
                     depends[instr->id] |= depends[instr->src[i]->id];
+                if (instr->op == IR_LOAD)
+                    depends[instr->id] |= (uint8_t)((depends[instr->id] & 7) << LOADED);
             }
         }
     }
     return depends;
 }
 
-static bool is_contiguous_along(const Poly *address, uint32_t dimension, uint32_t size,
-                                const uint8_t *depends)
+static bool is_apart_along(PolyCache *polys, const uint8_t *depends, IrValue address, uint32_t dimension,
+                           int depth)
 {
-    for (const PolyTerm *term = address->terms; term < address->terms + address->count; term++)
-        for (int i = 0; i < POLY_DEGREE && term->atoms[i]; i++)
-            if (depends[term->atoms[i]->id] >> dimension & 1 && (term->atoms[1] || term->coefficient > size))
-                return false;
-    return true;
+    const Poly *poly = poly_of(polys, address);
+    for (const PolyTerm *term = poly->terms; term < poly->terms + poly->count; term++) {
+        for (int i = 0; i < POLY_DEGREE && term->atoms[i]; i++) {
+            IrValue atom = term->atoms[i];
+            if (!(depends[atom->id] >> dimension & 1))
+                continue;
+            bool is_slow_digit =
+                atom->op == IR_UDIV || atom->op == IR_SDIV || atom->op == IR_SHR || atom->op == IR_GROUP_ID;
+            bool is_scaled = term->atoms[1] || min_u32(term->coefficient, -term->coefficient) > CLOSE_BYTES;
+            if ((is_scaled && !is_slow_digit) || depends[atom->id] >> (LOADED + dimension) & 1)
+                return true;
+            if (atom->op == IR_PHI && depth &&
+                is_apart_along(polys, depends, atom->src[0], dimension, depth - 1))
+                return true;
+        }
+    }
+    return false;
+}
+
+static bool has_lanes_apart(PolyCache *polys, const uint8_t *depends, const IrInstr *access,
+                            uint32_t dimension)
+{
+    enum { LOOK_DEPTH = 3 };
+    return is_apart_along(polys, depends, access->src[0], dimension, LOOK_DEPTH);
 }
 
 static bool is_global_access(const IrInstr *instr)
@@ -50,6 +74,7 @@ static void choose_dimensions(IrFunction *fn, KernelTraits *traits)
     PolyCache polys = {0};
     const uint8_t *depends = find_dependence(fn, &polys.arena);
     uint64_t cost[3] = {0}, shared[3][3] = {{0}};
+    bool gathers[3] = {0};
     IrInstrs accesses = ir_collect_backward(fn, is_global_access);
     VEC_EACH (each, accesses) {
         const IrInstr *access = *each;
@@ -57,8 +82,10 @@ static void choose_dimensions(IrFunction *fn, KernelTraits *traits)
         uint32_t bits = depends[access->src[0]->id];
         bool is_fast = access->op == IR_LOAD && !access->access.coherent;
         for (uint32_t d = 0; d < traits->dimensions; d++) {
-            if (!is_contiguous_along(poly_of(&polys, access->src[0]), d, 16, depends))
+            if (has_lanes_apart(&polys, depends, access, d)) {
                 cost[d] += weight * (is_fast ? STRIDED_LOAD : STRIDED_STORE);
+                gathers[d] |= is_fast && access->block->loop && access->access.space == IR_GLOBAL;
+            }
             for (uint32_t other = 0; is_fast && access->block->loop && other < traits->dimensions; other++)
                 shared[d][other] += bits >> d & 1 && !(bits >> other & 1) ? weight : 0;
         }
@@ -66,6 +93,7 @@ static void choose_dimensions(IrFunction *fn, KernelTraits *traits)
     for (uint32_t d = 1; d < traits->dimensions; d++)
         if (cost[d] < cost[traits->lane_dimension])
             traits->lane_dimension = d;
+    traits->gathers = gathers[traits->lane_dimension];
     const uint64_t *gain = shared[traits->stack_dimension = traits->lane_dimension];
     for (uint32_t d = 0; d < traits->dimensions; d++)
         if (gain[d] > gain[traits->stack_dimension])
@@ -75,7 +103,7 @@ static void choose_dimensions(IrFunction *fn, KernelTraits *traits)
 
 KernelTraits find_traits(IrFunction *fn)
 {
-    ir_analyze_cfg(fn);
+    ir_normalize_loops(fn);
     KernelTraits traits = {.dimensions = 1, .has_loop = fn->loops.count};
     IR_EACH_BLOCK (block, fn) {
         IR_EACH_INSTR (instr, block) {
@@ -90,7 +118,18 @@ KernelTraits find_traits(IrFunction *fn)
         }
     }
     traits.flattens_range &= traits.dimensions > 1;
-    if (traits.dimensions > 1)
-        choose_dimensions(fn, &traits);
+    choose_dimensions(fn, &traits);
     return traits;
+}
+
+void mark_gathers(IrFunction *fn, Lowering *lowering)
+{
+    ir_normalize_loops(fn);
+    PolyCache polys = {0};
+    const uint8_t *depends = find_dependence(fn, &polys.arena);
+    IrInstrs accesses = ir_collect_backward(fn, is_global_access);
+    VEC_EACH (access, accesses)
+        (*access)->access.lanes_apart =
+            has_lanes_apart(&polys, depends, *access, lowering->rules.lane_dimension);
+    arena_free(&polys.arena);
 }

@@ -11,6 +11,7 @@ typedef struct {
     uint32_t stack_dimension; /* along which neighbours load the same words in a loop; else the lanes' */
     bool needs_groups;        /* it has barriers or local memory */
     bool flattens_range;      /* it joins ids into one, so its range is likely to have one dimension */
+    bool gathers;             /* in a loop: more vectors would only crowd the caches */
     bool has_loop;
 } KernelTraits;
 

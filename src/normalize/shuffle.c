@@ -1,0 +1,50 @@
+#include "normalize/shuffle.h"
+
+#include <string.h>
+
+void shuffle_swap_bits(IrBuilder *b, IrValue *values, uint32_t count, uint32_t index_bit, uint32_t lane_bit)
+{
+    IrValue is_low = ir_opi(b, IR_EQ, ir_opi(b, IR_AND, ir_leaf(b, IR_LANE, 0), lane_bit), 0);
+    for (uint32_t i = 0; i < count; i++) {
+        if (i & index_bit)
+            continue;
+        IrValue low = values[i], high = values[i + index_bit];
+        values[i] = ir_select(b, is_low, low, ir_opi(b, IR_ROTATE, high, lane_bit));
+        values[i + index_bit] = ir_select(b, is_low, ir_opi(b, IR_ROTATE, low, IR_LANES - lane_bit), high);
+    }
+}
+
+void shuffle_to_memory_order(IrBuilder *b, IrValue *values, uint32_t count)
+{
+    /* Each lane bit in turn takes the next bit of the word's place in memory, and leaves its own behind. */
+    uint32_t bits = (uint32_t)__builtin_ctz(count), turned = 4 % bits;
+    for (uint32_t bit = 0; bit < 4; bit++)
+        shuffle_swap_bits(b, values, count, 1U << bit % bits, 1U << bit);
+    IrValue rows[IR_LANES];
+    for (uint32_t row = 0; row < count; row++)
+        rows[row] = values[(row << turned | row >> (bits - turned)) & (count - 1)];
+    memcpy(values, rows, count * sizeof(IrValue));
+}
+
+IrValue shuffle_close_gaps(IrBuilder *b, IrValue triples)
+{
+    /* Each four lanes first make three words, and then the later groups close up. */
+    IrValue lane = ir_leaf(b, IR_LANE, 0), used = ir_opi(b, IR_SHL, ir_opi(b, IR_AND, lane, 3), 3);
+    IrValue own = ir_op2(b, IR_SHR, triples, used), next = ir_opi(b, IR_ROTATE, triples, IR_LANES - 1);
+    IrValue words = ir_op2(b, IR_SHL, next, ir_op2(b, IR_SUB, ir_const(b->fn, 24), used));
+    words = ir_op2(b, IR_OR, own, words);
+    IrValue closed = words;
+    for (uint32_t group = 1; group < 4; group++) {
+        IrValue is_earlier = ir_opi(b, IR_ULT, lane, 3 * group);
+        closed = ir_select(b, is_earlier, closed, ir_opi(b, IR_ROTATE, words, IR_LANES - group));
+    }
+    return closed;
+}
+
+IrValue shuffle_from_active_lane(IrBuilder *b, IrValue mask, IrValue value)
+{
+    value = ir_select(b, mask, value, ir_const(b->fn, (uint32_t)INT32_MIN));
+    for (uint32_t distance = 1; distance < IR_LANES; distance *= 2)
+        value = ir_op2(b, IR_MAX, value, ir_opi(b, IR_ROTATE, value, distance));
+    return value;
+}

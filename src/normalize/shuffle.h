@@ -1,0 +1,21 @@
+/* Moves data between lanes and registers, with rotations under fixed masks. */
+#ifndef VC4CC_NORMALIZE_SHUFFLE_H
+#define VC4CC_NORMALIZE_SHUFFLE_H
+
+#include "ir/builder.h"
+
+/* Exchanges one bit of the lane's number with one bit of the index into `values`. Each bit is given by its
+ * value: 1, 2, 4 or 8. A transpose is a few of these. */
+void shuffle_swap_bits(IrBuilder *b, IrValue *values, uint32_t count, uint32_t index_bit, uint32_t lane_bit);
+
+/* From one word of each lane's record in each value, to the 16 records end to end. `count` is 2 to 16, and a
+ * power of two. */
+void shuffle_to_memory_order(IrBuilder *b, IrValue *values, uint32_t count);
+
+/* From three bytes in each lane, with the fourth zero, to 48 bytes end to end. */
+IrValue shuffle_close_gaps(IrBuilder *b, IrValue triples);
+
+/* Every lane gets the value of one in which the mask is true. */
+IrValue shuffle_from_active_lane(IrBuilder *b, IrValue mask, IrValue value);
+
+#endif
