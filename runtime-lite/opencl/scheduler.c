@@ -21,7 +21,8 @@ static cl_command_queue busy_queues; /* those with commands, the longest unserve
 static pthread_t worker;
 static _Atomic pid_t worker_process; /* 0 until the worker starts */
 static bool exiting;
-static uint64_t clock_lead; /* how far modelled time has run ahead of the host's */
+static unsigned eager_waiters; /* threads that wait for more than one event's end */
+static uint64_t clock_lead;    /* how far modelled time has run ahead of the host's */
 
 static uint64_t nanoseconds(clockid_t clock)
 {
@@ -154,7 +155,7 @@ static void execute(Command *command)
     event->fault_number = queue->fault_count;
     event->status = status;
     queue->retiring++;
-    if (event->callbacks)
+    if (event->callbacks && event->awaited)
         pthread_cond_broadcast(&event_changed);
     call_back(event);
 
@@ -162,8 +163,10 @@ static void execute(Command *command)
     dispose(command);
     pthread_mutex_lock(&lock);
     queue->retiring--;
+    bool wanted = event->awaited || eager_waiters;
     pthread_mutex_unlock(&lock);
-    pthread_cond_broadcast(&event_changed);
+    if (wanted)
+        pthread_cond_broadcast(&event_changed);
     object_drop(event);
     pthread_mutex_lock(&lock);
 }
@@ -228,16 +231,24 @@ cl_int scheduler_wait(cl_event event)
     pthread_mutex_lock(&lock);
     cl_command_queue queue = event->queue;
     bool in_callback = worker_process && pthread_equal(pthread_self(), worker);
-    while (event->status > CL_COMPLETE)
-        if (!((in_callback || exiting) && execute_any()))
-            pthread_cond_wait(&event_changed, &lock);
+    event->awaited = true;
+    while (event->status > CL_COMPLETE) {
+        bool stands_in = in_callback || exiting; /* for the worker */
+        if (stands_in && execute_any())
+            continue;
+        eager_waiters += stands_in;
+        pthread_cond_wait(&event_changed, &lock);
+        eager_waiters -= stands_in;
+    }
 
     /* Programs expect callbacks to have run when a wait returns. But a callback may need a lock
      * that the waiting thread holds, so this must not wait for ever. */
     if (queue && queue->retiring && !in_callback) {
         struct timespec deadline = deadline_after(CALLBACK_PATIENCE_NS);
+        eager_waiters++;
         while (queue->retiring && !pthread_cond_timedwait(&event_changed, &lock, &deadline))
             continue;
+        eager_waiters--;
     }
     if (queue && event->fault && event->fault_number == queue->fault_count)
         queue->fault = CL_SUCCESS;

@@ -40,6 +40,7 @@ struct _cl_event { /* NOLINT(bugprone-reserved-identifier) */
     _Atomic cl_int status;
     cl_int fault;          /* behind a negative status, unless that came from a user event */
     unsigned fault_number; /* the queue's count when it ended */
+    bool awaited;
     EventCallback *callbacks;
     cl_ulong times[TIME_COUNT];
 };
