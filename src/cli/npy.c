@@ -34,7 +34,7 @@ static const char *read_shape(const char *text, Array *array)
     while (isdigit((unsigned char)*text)) {
         char *end = NULL;
         unsigned long long extent = strtoull(text, &end, 10);
-        if (array->rank + 1 == ARRAY_MAX_RANK)
+        if (array->rank == ARRAY_MAX_RANK)
             return "it has too many dimensions";
         if (extent > ARRAY_MAX_BYTES || extent * array->count > ARRAY_MAX_BYTES)
             return "it has too many elements";
@@ -122,8 +122,11 @@ const char *npy_read(Arena *arena, const void *bytes, size_t size, Array *array)
     array->bytes = arena_copy(arena, data, data_size);
     if (*value_of(header, "'fortran_order':") == 'T')
         transpose(array, data, item_size);
-    if (per_item != 1)
-        array->count *= array->shape[array->rank++] = per_item;
+    array->count *= per_item;
+    if (per_item != 1 && array->rank < ARRAY_MAX_RANK)
+        array->shape[array->rank++] = per_item;
+    else if (per_item != 1)
+        array->rank = 0;
     if (descr[1] == '>')
         reverse_each_element(array);
     return NULL;

@@ -81,7 +81,7 @@ class Run(TestCase):
     def test_numpy_files_as_people_save_them(self):
         cube = np.arange(24).reshape(2, 3, 4)
         for array in (cube.astype("f4"), cube, cube.astype(">f8"), np.asfortranarray(cube), cube.astype("f2") / 8,
-                      cube > 5, np.asfortranarray((cube + 2j).astype(">c8"))):
+                      cube > 5, np.full((1,) * 32, 1j), np.asfortranarray((cube + 2j).astype(">c8"))):
             np.save(self.folder / "my data é.npy", array)
             flat = array.ravel().astype("c8").view("f4") if array.dtype.kind == "c" else array.ravel()
             self.assertEqual(list(self.copied("float", "my data é.npy", flat.size)), list(flat), array.dtype)
