@@ -7,15 +7,17 @@
 
 INLINE FloatPart flushed(Part a)
 {
+    if (HOST_FLUSHES_DENORMALS)
+        return (FloatPart)a;
     return (FloatPart)(a & ~is_zero(a & INFINITE));
 }
 
 /* Rounding toward zero turns an overflow into FLT_MAX, so that value is hard too. */
 INLINE Part float_result(FloatPart result, Part *hard)
 {
-    Part magnitude = (Part)result & MAGNITUDE;
-    *hard |= signed_above(magnitude, splat(INFINITE - 2));
-    return (Part)result & signed_above(magnitude, splat(SMALLEST_NORMAL - 1));
+    Part magnitude = (Part)result & PARTS(float_limits.magnitude)[0];
+    *hard |= signed_above(magnitude, PARTS(float_limits.largest_easy)[0]);
+    return (Part)result & signed_above(magnitude, PARTS(float_limits.largest_denormal)[0]);
 }
 
 INLINE Part float_rank(Part a)

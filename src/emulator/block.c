@@ -97,8 +97,12 @@ static Block *make_block(Gpu *gpu, uint32_t address)
         QpuInstr instr;
         Step *start = end;
         end = add_instruction(gpu, &head, end, &instr);
-        for (; start < end; start++)
+        for (; start < end; start++) {
             start->instruction = (uint8_t)head.instruction_count;
+            start->dest_at = start->dest * sizeof(Value);
+            start->a_at = start->a * sizeof(Value);
+            start->b_at = start->b * sizeof(Value);
+        }
         if (instr.sig == QPU_SIG_END && closing) {
             *end++ = (Step){.kind = STEP_BROKEN_RULES,
                             .immediate = 1U << QPU_RULE_BRANCH,

@@ -78,6 +78,7 @@ typedef struct {
     uint8_t kind, mode;
     uint8_t dest, a, b;
     uint8_t instruction; /* within the block */
+    uint16_t dest_at, a_at, b_at; /* the slots again, as offsets in bytes */
     uint32_t immediate;
 } Step;
 

@@ -205,7 +205,7 @@ void QPU_RUN(Qpu *q)
             CARRY_STEPS(AS_CARRY_CASE)
             AS_ALU_CASE(SATURATING_ADD, )
             OUTWARD_STEPS(AS_OUTWARD_CASE)
-        case STEP_MOVE: copy_value(q, step->dest, &q->slots[step->a], q->junk[step->a]); break;
+        case STEP_MOVE: copy_value(q, step->dest, SLOT_AT(q, step->a_at), q->junk[step->a]); break;
         case STEP_MOVE_IF: run_move_if(q, step); break;
         case STEP_CONSTANT: set_constant(q, step->dest, step->immediate); break;
         case STEP_LANE_CONSTANTS: run_lane_constants(q, step); break;

@@ -31,7 +31,7 @@ INLINE void update_marks(Qpu *q, const Step *step)
 
 OUT_OF_LINE void compute_hard_lanes(Qpu *q, const Step *step)
 {
-    const Vector *a = &q->slots[step->a].bits, *b = &q->slots[step->b].bits;
+    const Vector *a = &SLOT_AT(q, step->a_at)->bits, *b = &SLOT_AT(q, step->b_at)->bits;
     Vector result, unknown = {{0}};
     EACH_PART (p) {
         Part hard = {0};
@@ -42,16 +42,16 @@ OUT_OF_LINE void compute_hard_lanes(Qpu *q, const Step *step)
                 unknown.lane[lane] = -(uint32_t)!qpu_result_is_known(step->kind, a->lane[lane]);
             }
     }
-    vector_copy(&q->slots[step->dest].bits, &result);
+    vector_copy(&SLOT_AT(q, step->dest_at)->bits, &result);
     if (step->kind == STEP_FTOI)
         mark_unknown(q, step, &unknown);
 }
 
 INLINE void run_alu(Qpu *q, const Step *step, StepKind kind)
 {
-    const Value *a = &q->slots[step->a], *b = &q->slots[step->b];
-    Value *dest = &q->slots[step->dest];
     update_marks(q, step);
+    const Value *a = SLOT_AT(q, step->a_at), *b = SLOT_AT(q, step->b_at);
+    Value *dest = SLOT_AT(q, step->dest_at);
     Part hard = {0}, result[PART_COUNT];
     EACH_PART (p)
         result[p] = alu_part(kind, PARTS(a->bits)[p], PARTS(b->bits)[p], &hard);
@@ -89,8 +89,8 @@ INLINE void set_junk(Qpu *q, unsigned slot, Junk junk)
 
 INLINE void run_move_if(Qpu *q, const Step *step)
 {
-    const Value *source = &q->slots[step->a];
-    Value *dest = &q->slots[step->dest];
+    const Value *source = SLOT_AT(q, step->a_at);
+    Value *dest = SLOT_AT(q, step->dest_at);
     unsigned cond = step->mode;
     Part holds[PART_COUNT];
     if (UNLIKELY(q->junk[step->a] | q->junk[step->dest] | q->junk[condition_slot(cond)])) {
@@ -105,7 +105,7 @@ INLINE void run_move_if(Qpu *q, const Step *step)
 
 INLINE void run_broadcast(Qpu *q, const Step *step)
 {
-    const Value *source = &q->slots[step->a];
+    const Value *source = SLOT_AT(q, step->a_at);
     unsigned lane = step->mode;
     bool junk = q->junk[step->a];
     set_constant(q, step->dest, source->bits.lane[lane]);
@@ -118,7 +118,7 @@ INLINE void run_lane_constants(Qpu *q, const Step *step)
     uint32_t high_weight = step->mode == QPU_LOAD_SIGNED_LANES ? -2U : 2U;
     EACH_PART (p) {
         Part bits = splat(step->immediate) >> PARTS(q->slots[SLOT_LANE_NUMBER].bits)[p];
-        PARTS(q->slots[step->dest].bits)[p] = (bits & 1) + (-(bits >> 16 & 1) & high_weight);
+        PARTS(SLOT_AT(q, step->dest_at)->bits)[p] = (bits & 1) + (-(bits >> 16 & 1) & high_weight);
     }
     q->junk[step->dest] = false;
 }
@@ -126,8 +126,8 @@ INLINE void run_lane_constants(Qpu *q, const Step *step)
 /* Lane i takes lane i - count, counting only in the bits of `moving`; those of `cleared` become 0. */
 INLINE void run_permute(Qpu *q, const Step *step, uint32_t count, uint32_t moving, uint32_t cleared)
 {
-    const Value *source = &q->slots[step->a];
-    Value *dest = &q->slots[step->dest];
+    const Value *source = SLOT_AT(q, step->a_at);
+    Value *dest = SLOT_AT(q, step->dest_at);
     Vector sources;
     EACH_PART (p) {
         Part lane = PARTS(q->slots[SLOT_LANE_NUMBER].bits)[p];
@@ -159,8 +159,8 @@ INLINE Part unpack_integer(unsigned mode, Part a)
 
 OUT_OF_LINE void run_unpack(Qpu *q, const Step *step)
 {
-    const Value *source = &q->slots[step->a];
-    Value *dest = &q->slots[step->dest];
+    const Value *source = SLOT_AT(q, step->a_at);
+    Value *dest = SLOT_AT(q, step->dest_at);
     bool converts = step->immediate && step->mode != QPU_UNPACK_8D_REPLICATED;
     if (converts)
         for (int lane = 0; lane < QPU_LANES; lane++)
@@ -189,8 +189,8 @@ INLINE Part replicate(unsigned place, Part a)
 
 OUT_OF_LINE void run_pack(Qpu *q, const Step *step)
 {
-    const Value *source = &q->slots[step->a], *old = &q->slots[step->b];
-    Value *dest = &q->slots[step->dest];
+    const Value *source = SLOT_AT(q, step->a_at), *old = SLOT_AT(q, step->b_at);
+    Value *dest = SLOT_AT(q, step->dest_at);
     unsigned mode = step->mode, place = mode % QPU_PACK_SATURATE;
     bool converts = place != QPU_PACK_NONE && (mode > QPU_PACK_SATURATE || step->immediate == PACK_COLOUR ||
                                                (step->immediate == PACK_FLOAT && place < QPU_PACK_8888));
@@ -216,7 +216,7 @@ OUT_OF_LINE void run_mark_overflow(Qpu *q, const Step *step)
 {
     Vector lanes;
     EACH_PART (p) {
-        Part a = PARTS(q->slots[step->a].bits)[p], b = PARTS(q->slots[step->b].bits)[p];
+        Part a = PARTS(SLOT_AT(q, step->a_at)->bits)[p], b = PARTS(SLOT_AT(q, step->b_at)->bits)[p];
         PARTS(lanes)[p] = step->mode == QPU_ADD ? overflows(a, b) : is_negative((a ^ b) & (a ^ (a - b)));
     }
     mark_unknown(q, step, &lanes);
@@ -228,9 +228,9 @@ OUT_OF_LINE void run_sfu(Qpu *q, const Step *step)
     Part any = {0};
     update_marks(q, step);
     EACH_PART (p) {
-        Part x = PARTS(q->slots[step->a].bits)[p];
+        Part x = PARTS(SLOT_AT(q, step->a_at)->bits)[p];
         any |= PARTS(unknown)[p] = sfu_unknown(x);
-        PARTS(q->slots[step->dest].bits)[p] = sfu_part(step->mode, x);
+        PARTS(SLOT_AT(q, step->dest_at)->bits)[p] = sfu_part(step->mode, x);
     }
     if (any_set(any))
         mark_unknown(q, step, &unknown);

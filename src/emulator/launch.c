@@ -4,7 +4,14 @@
 #include <fenv.h>
 #include <string.h>
 
+#ifdef __SSE2_MATH__
+#include <pmmintrin.h>
+#endif
+
 #define NEVER UINT64_MAX
+#define EVERY_LANE(x) {{x, x, x, x, x, x, x, x, x, x, x, x, x, x, x, x}}
+
+const FloatLimits float_limits = {EVERY_LANE(0x7fffffff), EVERY_LANE(0x7f7ffffe), EVERY_LANE(0x007fffff)};
 
 static void fill(Vector *vector, uint32_t value)
 {
@@ -194,6 +201,9 @@ LaunchResult gpu_launch(Gpu *gpu, uint32_t qpu_count, uint32_t control_list, boo
     fegetenv(&host_environment);
     fesetenv(FE_DFL_ENV);
     fesetround(FE_TOWARDZERO);
+#ifdef __SSE2_MATH__
+    _mm_setcsr(_mm_getcsr() | _MM_DENORMALS_ZERO_ON | _MM_FLUSH_ZERO_ON);
+#endif
     if (!setjmp(gpu->report.stop))
         run_launch(gpu, qpu_count, control_list, flush, deadline);
     fesetenv(&host_environment);

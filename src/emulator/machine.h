@@ -149,7 +149,18 @@ static inline bool qpu_must_yield(const Qpu *q)
     return qpu_turn(q) > q->gpu->next_turn;
 }
 
-/* launch.c */
+#ifdef __SSE2_MATH__
+enum { HOST_FLUSHES_DENORMALS = true }; /* during a launch */
+#else
+enum { HOST_FLUSHES_DENORMALS = false };
+#endif
+
+/* launch.c. The limits are out of the compiler's sight, which would build each anew for every operation. */
+typedef struct {
+    Vector magnitude, largest_easy, largest_denormal;
+} FloatLimits;
+extern const FloatLimits float_limits __attribute__((visibility("hidden")));
+
 typedef enum { LAUNCH_DONE, LAUNCH_FAILED, LAUNCH_TOO_LONG } LaunchResult;
 void gpu_init(Gpu *gpu);
 LaunchResult gpu_launch(Gpu *gpu, uint32_t qpu_count, uint32_t control_list, bool flush, Clock deadline);

@@ -109,8 +109,8 @@ INLINE Part condition_marks(const Qpu *q, unsigned cond, int p)
 /* Sets the destination's marks; its bits are still the old ones. */
 INLINE void spread_marks(Qpu *q, const Step *step, StepKind kind)
 {
-    const Value *a = &q->slots[step->a], *b = &q->slots[step->b];
-    Value *dest = &q->slots[step->dest];
+    const Value *a = SLOT_AT(q, step->a_at), *b = SLOT_AT(q, step->b_at);
+    Value *dest = SLOT_AT(q, step->dest_at);
     Part any = {0};
     EACH_PART (p) {
         Part ma = marks_of(q, step->a, p), mb = marks_of(q, step->b, p);
@@ -126,8 +126,8 @@ INLINE void spread_marks(Qpu *q, const Step *step, StepKind kind)
 OUT_OF_LINE void move_marked_if(Qpu *q, const Step *step)
 {
     unsigned cond = step->mode;
-    const Value *source = &q->slots[step->a], *flags = &q->slots[condition_slot(cond)];
-    Value *dest = &q->slots[step->dest];
+    const Value *source = SLOT_AT(q, step->a_at), *flags = &q->slots[condition_slot(cond)];
+    Value *dest = SLOT_AT(q, step->dest_at);
     uint32_t known = dest != flags || cond == QPU_IF_Z       ? 0
                      : cond == QPU_IF_N || cond == QPU_IF_NN ? SIGN
                                                              : ~0U;
@@ -153,7 +153,7 @@ OUT_OF_LINE void move_marked_if(Qpu *q, const Step *step)
 /* Makes whole lanes junk, because the hardware's result there is unknown. */
 static inline void mark_unknown(Qpu *q, const Step *step, const Vector *lanes)
 {
-    Value *dest = &q->slots[step->dest];
+    Value *dest = SLOT_AT(q, step->dest_at);
     Part any = {0};
     q->step = step;
     EACH_PART (p) {

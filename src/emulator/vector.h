@@ -22,6 +22,7 @@ typedef uint8_t BytePart __attribute__((vector_size(PART_BYTES)));
 #define OUT_OF_LINE static __attribute__((noinline, unused))
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define PARTS(vector) ((Part *)(vector).lane)
+#define SLOT_AT(q, offset) ((Value *)((char *)(q)->slots + (offset)))
 #define EACH_PART(p) _Pragma("GCC unroll 4") for (int p = 0; p < PART_COUNT; p++)
 
 #define SIGN 0x80000000U
