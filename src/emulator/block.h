@@ -77,7 +77,7 @@ typedef enum { UNUSABLE_ADDRESS, UNUSABLE_JUNK, UNUSABLE_ENCODING } Unusable;
 typedef struct {
     uint8_t kind, mode;
     uint8_t dest, a, b;
-    uint8_t instruction; /* within the block */
+    uint8_t instruction;          /* within the block */
     uint16_t dest_at, a_at, b_at; /* the slots again, as offsets in bytes */
     uint32_t immediate;
 } Step;

@@ -9,7 +9,12 @@
 #endif
 
 #define NEVER UINT64_MAX
-#define EVERY_LANE(x) {{x, x, x, x, x, x, x, x, x, x, x, x, x, x, x, x}}
+#define EVERY_LANE(x)                                      \
+    {                                                      \
+        {                                                  \
+            x, x, x, x, x, x, x, x, x, x, x, x, x, x, x, x \
+        }                                                  \
+    }
 
 const FloatLimits float_limits = {EVERY_LANE(0x7fffffff), EVERY_LANE(0x7f7ffffe), EVERY_LANE(0x007fffff)};
 

@@ -47,8 +47,8 @@ static bool takes_float_from_a(const QpuAlu *alu)
 static void read_operands(Translator *t)
 {
     const QpuInstr *instr = t->instr;
-    for (uint8_t mux = 0; mux < QPU_MUX_A; mux++)
-        t->operands[mux] = SLOT_R0 + mux;
+    for (int mux = 0; mux < QPU_MUX_A; mux++)
+        t->operands[mux] = (uint8_t)(SLOT_R0 + mux);
     t->operands[QPU_MUX_A] = read_port(t, instr->raddr_a, QPU_SIDE_A);
     t->operands[QPU_MUX_B] =
         instr->sig == QPU_SIG_SMALL ? SLOT_SMALL + instr->raddr_b : read_port(t, instr->raddr_b, QPU_SIDE_B);

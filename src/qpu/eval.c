@@ -37,7 +37,7 @@ static uint32_t toward_zero(double exact)
 static double addend(uint32_t bits, uint32_t other)
 {
     int lowest = exponent_of(other) - 26;
-    if (exponent_of(bits) && exponent_of(bits) < lowest)
+    if (exponent_of(bits) > 0 && exponent_of(bits) < lowest)
         return value_of((bits & SIGN) | (uint32_t)lowest << 23);
     return value_of(bits);
 }

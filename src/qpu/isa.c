@@ -91,13 +91,13 @@ bool qpu_decode(uint64_t word, QpuInstr *instr)
     }
     OPERAND_FIELDS(GET)
     bool known = false;
-    for (uint8_t op = 0; op < QPU_OP_COUNT; op++) {
+    for (QpuOp op = 0; op < QPU_OP_COUNT; op++) {
         if (qpu_op_info[op].add_code == (word >> ADD_OP_SHIFT & 31)) {
-            instr->add.op = op;
+            instr->add.op = (uint8_t)op;
             known = true;
         }
         if (qpu_op_info[op].mul_code == (word >> MUL_OP_SHIFT & 7))
-            instr->mul.op = op;
+            instr->mul.op = (uint8_t)op;
     }
     return known;
 }

@@ -74,7 +74,7 @@ unsigned qpu_address_written(const QpuInstr *instr, const QpuAlu *alu)
 
 static uint8_t accumulator_operands(const QpuAlu *alu)
 {
-    return alu->op == QPU_NOP ? 0 : (uint8_t)((1U << alu->a | 1U << alu->b) & ((1U << QPU_MUX_A) - 1));
+    return (uint8_t)(alu->op == QPU_NOP ? 0 : (1U << alu->a | 1U << alu->b) & ((1U << QPU_MUX_A) - 1));
 }
 
 static void add_alu_effects(QpuEffects *effects, const QpuInstr *instr, const QpuAlu *alu)
@@ -279,8 +279,8 @@ uint32_t qpu_single_faults(const QpuInstr *instr)
 
 const char *qpu_rule_text(QpuRule rule)
 {
-#define PAIR_TEXT(id, holds, least, text) text,
-#define SINGLE_TEXT(id, holds, text) text,
+#define PAIR_TEXT(id, holds, least, text) (text),
+#define SINGLE_TEXT(id, holds, text) (text),
     static const char *const texts[] = {QPU_PAIR_RULES(PAIR_TEXT) QPU_SINGLE_RULES(SINGLE_TEXT)};
     return texts[rule];
 }

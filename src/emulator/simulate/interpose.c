@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -23,7 +24,7 @@
         static __typeof__(simulated_##name##_call) *_Atomic next;                  \
         if (!next)                                                                 \
             next = (__typeof__(simulated_##name##_call) *)dlsym(RTLD_NEXT, #name); \
-        next;                                                                      \
+        atomic_load(&next);                                                        \
     })
 
 #define MODE_AFTER(flags)                                                     \
