@@ -47,6 +47,19 @@ bool bundle_has_room(const Bundle *bundle, const MachineOp *op)
     return alus <= 2;
 }
 
+static bool goes_on_mul(const Bundle *bundle, uint32_t index)
+{
+    const MachineOp *op = bundle->items[index].op;
+    if (!fits_add(op) || !fits_mul(op))
+        return !fits_add(op);
+    for (uint32_t i = 0; i < bundle->count; i++) {
+        const MachineOp *other = bundle->items[i].op;
+        if (i != index && fits_add(other) && (!fits_mul(other) || i < index))
+            return true;
+    }
+    return false;
+}
+
 /* What each read port carries: an address, with an unpack mode or the mark of a small immediate above it. */
 typedef struct {
     uint32_t on[2];
@@ -94,6 +107,8 @@ static Ports read_operands(const Bundle *bundle, const Segment *segments, uint8_
                 claim(&ports, QPU_SIDE_B, PORT_SMALL | item->op->rotation);
             for (unsigned k = 0; k < 2; k++) {
                 Operand operand = item->op->src[k];
+                if (k && item->op->mul_factor && goes_on_mul(bundle, i))
+                    operand = small_operand(item->op->mul_factor);
                 any_left |= operand.kind == OPERAND_PORT_ANY;
                 if (operand.kind != OPERAND_NONE && (operand.kind == OPERAND_PORT_ANY) == last)
                     muxes[i][k] = (uint8_t)read_operand(&ports, operand, segments[item->src[k]].reg);
@@ -147,19 +162,6 @@ static uint8_t write_address(const Issued *item, const Segment *segments)
         return item->op->port ? item->op->port : QPU_WRITE_NONE;
     uint32_t reg = segments[item->dst].reg;
     return (uint8_t)(reg < REG_R0 ? reg % QPU_FILE_REGISTERS : QPU_WRITE_R0 + reg - REG_R0);
-}
-
-static bool goes_on_mul(const Bundle *bundle, uint32_t index)
-{
-    const MachineOp *op = bundle->items[index].op;
-    if (!fits_add(op) || !fits_mul(op))
-        return !fits_add(op);
-    for (uint32_t i = 0; i < bundle->count; i++) {
-        const MachineOp *other = bundle->items[i].op;
-        if (i != index && fits_add(other) && (!fits_mul(other) || i < index))
-            return true;
-    }
-    return false;
 }
 
 MachineInstr bundle_encode(const Bundle *bundle, const Segment *segments)

@@ -11,6 +11,7 @@ typedef struct {
 /* clang-format off */
 static const Phase phases[] = {
     {"prepare-blocks", prepare_blocks,    false},
+    {"order",          order_operations,  true},
     {"select",         select_operations, false},
     {"spill",          spill,             false},
     {"fuse-reads",     fuse_reads,        true},

@@ -72,6 +72,7 @@ enum {
 typedef struct {
     uint8_t kind;
     uint8_t add_op, mul_op; /* the QpuOp that does it on each ALU, or QPU_NOP */
+    uint8_t mul_factor;     /* if not 0, the mul ALU takes this small immediate as operand 1 */
     uint8_t cond;
     bool sets_flags;
     bool publishes; /* a wait for stores that later loads through the caches rely on */
@@ -117,7 +118,7 @@ typedef struct Bundle Bundle;
 
 typedef struct {
     const IrBlock *ir; /* for edges and loops; blocks have the same index in both forms */
-    uint32_t frequency;
+    uint32_t frequency, stalls;
     uint8_t loads_outstanding[2]; /* on each TMU, when it starts */
     uint32_t pred_index;          /* among the predecessors of its only successor */
     VEC(MachinePhi) phis;

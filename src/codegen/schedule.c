@@ -126,20 +126,26 @@ static void retire(Scheduler *s, uint32_t index)
     widen_window(s);
 }
 
-/* The critical path first, but with a lead for what empties an accumulator or r4. */
+/* The critical path first, but with a lead for what reads accumulators, and so may free them. */
 static int32_t score(const Scheduler *s, uint32_t index)
 {
+    enum {
+        PER_CYCLE = 4,
+        FREES_ACCUMULATOR = 10,
+        READS_ACCUMULATOR = 7,
+        FREES_REGISTER = 2,
+        RECENT_TICKS = 6
+    };
     const Allocator *a = s->a;
-    const MachineOp *op = &s->ops[index];
-    int32_t total = (int32_t)s->graph.nodes[index].height * 4;
-    EACH_USE (use, op) {
+    int32_t total = (int32_t)s->graph.nodes[index].height * PER_CYCLE;
+    EACH_USE (use, &s->ops[index]) {
         const ValueState *state = &a->values[use->n];
-        uint32_t reg = segment_at(a, state->home)->reg;
-        bool fresh = segment_at(a, state->home)->start + 6 > a->tick;
-        if (reg >= REG_R4)
-            total += 16;
-        else if (state->uses_left == 1)
-            total += reg >= REG_R0 || fresh ? 10 : 2;
+        const Segment *home = segment_at(a, state->home);
+        if (state->uses_left == 1)
+            total += home->reg >= REG_R0 || home->start + RECENT_TICKS > a->tick ? FREES_ACCUMULATOR
+                                                                                 : FREES_REGISTER;
+        else if (home->reg >= REG_R0 || state->copy)
+            total += READS_ACCUMULATOR;
     }
     return total;
 }
@@ -215,6 +221,8 @@ static bool fill_bundle(Scheduler *s)
             break;
         }
     }
+    if (!s->a->insisting && s->oldest < s->graph.count)
+        allocator_write_back(s->a);
     return progress;
 }
 
@@ -233,6 +241,7 @@ static void schedule_block(Allocator *a, MachineBlock *block, uint32_t (*by_valu
     widen_window(&s);
     for (uint32_t idle = 0; s.oldest < s.graph.count; s.cycle++, s.clock++) {
         idle = fill_bundle(&s) ? 0 : idle + 1;
+        block->stalls = s.clock - s.cycle;
         a->insisting = idle > PATIENCE;
         assert(idle < MOST_IDLE_CYCLES && "copies let the oldest operation issue");
         if (s.oldest < s.graph.count)
@@ -264,7 +273,7 @@ void schedule(MachineFunction *fn)
     Allocator a;
     count_outstanding_loads(fn);
     allocator_init(&a, fn, &scratch);
-    a.long_accumulators = 2;
+
     uint32_t(*by_value)[2] = arena_alloc(&scratch, fn->values.count * sizeof *by_value);
     EACH_BLOCK (block, fn)
         schedule_block(&a, block, by_value);

@@ -46,6 +46,15 @@ static uint32_t constant_bits(IrValue value)
     return value->type == IR_BOOL ? 0 - value->imm : value->imm;
 }
 
+static Operand unpacking_operand(Selector *s, IrValue value)
+{
+    IrValue whole;
+    QpuUnpack mode = extracted_part(value, &whole);
+    Operand operand = select_in_register(s, select_operand(s, whole));
+    operand.unpack = (uint8_t)mode;
+    return operand;
+}
+
 Operand select_operand(Selector *s, IrValue value)
 {
     switch (value->op) {
@@ -58,7 +67,7 @@ Operand select_operand(Selector *s, IrValue value)
         break;
     default: break;
     }
-    return value_operand(select_value(s, value));
+    return s->of[value->id].unpacked ? unpacking_operand(s, value) : value_operand(select_value(s, value));
 }
 
 Operand select_in_register(Selector *s, Operand operand)
@@ -84,6 +93,11 @@ static bool same_operand(Operand a, Operand b)
 
 MachineOp select_alu(Selector *s, QpuOp op, Operand a, Operand b)
 {
+    /* A float operation would unpack a colour or a half-precision number. */
+    if (qpu_op_info[op].traits & QPU_FLOAT_IN) {
+        a = a.unpack ? select_in_register(s, a) : a;
+        b = b.unpack ? select_in_register(s, b) : b;
+    }
     if (!same_operand(a, b)) {
         if (port_taken(a) & port_taken(b) || (b.unpack && operand_is(a, b.n)))
             b = select_in_register(s, b);
@@ -98,12 +112,12 @@ static bool is_small(uint32_t bits)
     return qpu_small_immediate_code(bits) >= 0;
 }
 
-static MachineOp compute(Selector *s, IrValue value)
+static MachineOp compute_plainly(Selector *s, IrValue value)
 {
     QpuOp op = alu_of[value->op];
     Operand a = select_operand(s, value->src[0]);
     if (value->src_count == 1)
-        return machine_alu(op, a, (Operand){0});
+        return select_alu(s, op, a, (Operand){0});
     IrValue second = value->src[1];
     if (second->op == IR_CONST) {
         uint32_t bits = second->imm;
@@ -115,6 +129,19 @@ static MachineOp compute(Selector *s, IrValue value)
             return select_alu(s, op == QPU_FADD ? QPU_FSUB : QPU_FADD, a, small_operand(bits ^ 1U << 31));
     }
     return select_alu(s, op, a, select_operand(s, second));
+}
+
+static MachineOp compute(Selector *s, IrValue value)
+{
+    IrValue whole;
+    if (extracted_part(value, &whole) && whole != value->src[0])
+        return machine_move(unpacking_operand(s, value));
+    MachineOp op = compute_plainly(s, value);
+    if (value->src_count == 2)
+        offer_to_mul_alu(&op, value);
+    if (value->op == IR_SHL && ir_is_const(value->src[1], 1) && !op.mul_op)
+        return machine_alu(QPU_ADD, op.src[0], op.src[0]);
+    return op;
 }
 
 MachineOp select_source(Selector *s, IrValue value)
@@ -290,29 +317,41 @@ static void select_instr(Selector *s, IrValue instr)
             select_truth_word(s, instr);
         else if (!alu_of[instr->op])
             select_peripheral(s, instr);
-        else if (!s->of[instr->id].fused)
+        else if (!s->of[instr->id].fused && !s->of[instr->id].unpacked)
             select_arithmetic(s, instr);
     }
 }
 
-static bool try_fusing(Selector *s, IrValue value, IrValue user)
+bool select_fuse(Selector *s, IrValue value, IrValue user)
 {
     Selected *selected = &s->of[value->id];
-    return selected->fused = alu_of[value->op] && selected->uses == 1 && value->block == user->block;
+    return selected->fused =
+               alu_of[value->op] && !selected->unpacked && selected->uses == 1 && value->block == user->block;
 }
 
 static void fuse_operands(Selector *s, IrValue instr)
 {
     if (instr->op == IR_SELECT) {
-        if (!try_fusing(s, instr->src[1], instr))
-            try_fusing(s, instr->src[2], instr);
+        if (!select_fuse(s, instr->src[1], instr))
+            select_fuse(s, instr->src[2], instr);
     } else if (instr->op == IR_VDR) {
-        try_fusing(s, instr->src[0], instr);
+        select_fuse(s, instr->src[0], instr);
     } else if ((instr->op >= IR_RECIP && instr->op <= IR_LOG2) ||
                (instr->op >= IR_TMU_REQUEST && instr->op < IR_CALL)) {
         for (uint32_t i = 0; i < instr->src_count; i++)
-            try_fusing(s, instr->src[i], instr);
+            select_fuse(s, instr->src[i], instr);
     }
+}
+
+/* Each user needs port A and a cycle's wait, so it pays only for a few. */
+static bool unpacks_in_users(const Selector *s, IrValue value)
+{
+    enum { MOST_USERS = 3 };
+    IrValue whole;
+    const Selected *selected = &s->of[value->id];
+    return extracted_part(value, &whole) && whole->block && !selected->used_outside &&
+           selected->uses <= MOST_USERS && !s->of[whole->id].unpacked &&
+           (selected->uses == 1 || whole != value->src[0]);
 }
 
 static void survey(Selector *s)
@@ -325,8 +364,10 @@ static void survey(Selector *s)
                 selected->used_outside |= instr->op == IR_PHI || instr->src[i]->block != block;
             }
     IR_EACH_BLOCK (block, s->fn->ir)
-        IR_EACH_INSTR (instr, block)
+        IR_EACH_INSTR (instr, block) {
+            s->of[instr->id].unpacked = unpacks_in_users(s, instr);
             fuse_operands(s, instr);
+        }
     plan_truths(s);
 }
 

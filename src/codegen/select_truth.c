@@ -85,6 +85,20 @@ static unsigned comparison_conds(IrValue compare)
     return conds;
 }
 
+/* An operation that is only tested against zero sets the flags itself. */
+static void plan_comparison(Selector *s, IrValue compare)
+{
+    Selected *selected = &s->of[compare->id];
+    IrValue x = compare->src[0];
+    bool sets_flags = x->op != IR_FMUL && x->op != IR_MUL24 && x->op != IR_V8MIN && x->op != IR_V8MAX;
+    bool alone = !selected->joined && !selected->used_outside && selected->tests == 1;
+    if (compare->op == IR_EQ && ir_is_const(compare->src[1], 0) && alone && sets_flags &&
+        select_fuse(s, x, compare))
+        selected->conds = 1U << QPU_IF_Z;
+    else
+        selected->conds = (uint8_t)comparison_conds(compare);
+}
+
 static void plan_junction(Selector *s, IrValue junction)
 {
     Selected *selected = &s->of[junction->id];
@@ -110,6 +124,7 @@ static void count_tests(Selector *s, IrValue instr, IrValue *in_flags)
         Selected *selected = &s->of[truth->id];
         if (!as_condition && !is_junction(instr))
             s->of[instr->src[i]->id].as_word = true;
+        selected->joined |= is_junction(instr);
         selected->used_outside |= truth->block != instr->block;
         if (selected->tests < 2 && (!as_condition || *in_flags != truth))
             selected->tests++;
@@ -128,7 +143,7 @@ void plan_truths(Selector *s)
     IR_EACH_BLOCK (block, s->fn->ir)
         IR_EACH_INSTR (instr, block) {
             if (is_comparison(instr))
-                s->of[instr->id].conds = (uint8_t)comparison_conds(instr);
+                plan_comparison(s, instr);
             else if (is_junction(instr))
                 plan_junction(s, instr);
         }
@@ -189,7 +204,7 @@ static MachineOp comparison_test(Selector *s, IrValue compare, QpuCond cond)
 {
     IrValue x = compare->src[0], y = compare->src[1];
     if (compare->op == IR_EQ && ir_is_const(y, 0))
-        return word_test(s, select_operand(s, x), cond ^ 1);
+        return cond == QPU_IF_Z ? select_source(s, x) : word_test(s, select_operand(s, x), cond ^ 1);
     if (cond == QPU_IF_N || cond == QPU_IF_NN)
         return machine_move(select_operand(s, cond == QPU_IF_N ? x : y));
     if (cond == QPU_IF_NC) {
@@ -268,6 +283,7 @@ static bool bitwise_junction(Selector *s, IrValue junction, MachineOp *op)
         return false;
     Operand a = select_operand(s, x.truth), b = select_operand(s, y.truth);
     *op = select_alu(s, junction->op == IR_BAND ? QPU_AND : QPU_OR, a, b);
+    op->mul_op = junction->op == IR_BAND ? QPU_V8MIN : QPU_V8MAX;
     return true;
 }
 

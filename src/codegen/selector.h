@@ -1,4 +1,4 @@
-/* What the two halves of instruction selection share: select.c has words, select_truth.c truth values. */
+/* What the parts of instruction selection share. */
 #ifndef VC4CC_CODEGEN_SELECTOR_H
 #define VC4CC_CODEGEN_SELECTOR_H
 
@@ -8,8 +8,10 @@ typedef struct {
     uint32_t uses;
     uint32_t value;    /* the machine value that holds it, once one is named */
     bool fused;        /* its only user computes it */
+    bool unpacked;     /* its users extract it as they read */
     bool used_outside; /* by a phi or in another block */
     /* For truth values: */
+    bool joined;   /* an operand of `and` or `or` */
     bool as_word;  /* kept in a register as 0 or -1 */
     uint8_t tests; /* how often it must be put in the flags, up to 2 */
     uint8_t conds; /* the set of conditions under which it can be */
@@ -36,6 +38,15 @@ MachineOp select_alu(Selector *s, QpuOp op, Operand a, Operand b);
 
 /* An operation without a destination that gives the value. */
 MachineOp select_source(Selector *s, IrValue value);
+
+/* Gives the operation that computes `value` a form for the mul ALU too, if there is one. */
+void offer_to_mul_alu(MachineOp *op, IrValue value);
+
+/* The unpack mode that gives the value from `*whole`, if any does. */
+QpuUnpack extracted_part(IrValue value, IrValue *whole);
+
+/* Whether the value can be left for its only user to compute, in which case it now is. */
+bool select_fuse(Selector *s, IrValue value, IrValue user);
 
 /* Decides which truth values need a register. */
 void plan_truths(Selector *s);

@@ -61,9 +61,8 @@ typedef struct {
     Bundle *bundle; /* the one being filled */
     uint32_t tick;  /* at which it reads */
     uint32_t block_tick;
-    bool insisting;             /* nothing has issued for long, so phis are not to be considered */
-    bool calling;               /* the accumulators are being cleared for a call */
-    uint32_t long_accumulators; /* how many accumulators may hold values from other blocks */
+    bool insisting; /* nothing has issued for long, so phis are not to be considered */
+    bool calling;   /* the accumulators are being cleared for a call */
 } Allocator;
 
 /* registers.c: the state, and changes to it that can be undone. */
@@ -107,6 +106,9 @@ IssueResult allocator_issue(Allocator *a, uint32_t index, bool oldest);
 
 /* Adds a copy that brings the operation nearer to issuing, if one is needed and fits. */
 bool allocator_unblock(Allocator *a, uint32_t index);
+
+/* Spends an idle ALU on saving an accumulator to a file, after which it can be taken at no cost. */
+void allocator_write_back(Allocator *a);
 
 /* Gets a value out of its register, into one of these classes. */
 bool allocator_evict(Allocator *a, uint32_t value, unsigned classes, const MachineOp *spare);

@@ -202,19 +202,42 @@ bool allocator_copy(Allocator *a, uint32_t value, uint32_t reg)
     return transfer(a, value, reg, 0, false);
 }
 
+static bool move_out(Allocator *a, uint32_t value, unsigned classes, const MachineOp *spare)
+{
+    uint32_t home = a->values[value].home, goal = allocator_goal(a, value), reg = segment_at(a, goal)->reg;
+    if (goal && goal != home && classes & register_class(reg) &&
+        allocator_is_free(a, reg, a->tick + 1, spare))
+        return transfer(a, value, reg, goal, true);
+    return transfer(a, value, allocator_find_for(a, value, classes, a->tick + 1, spare), 0, true);
+}
+
 bool allocator_evict(Allocator *a, uint32_t value, unsigned classes, const MachineOp *spare)
 {
-    uint32_t home = a->values[value].home, goal = allocator_goal(a, value);
+    uint32_t home = a->values[value].home;
     if (allocator_rebind_in(a, home, classes) && !bundle_conflicts(a->bundle, a->segments.items)) {
         allocator_commit(a, NULL);
         return true;
     }
     allocator_undo(a, 0);
-    uint32_t reg = segment_at(a, goal)->reg;
-    if (goal && goal != home && classes & register_class(reg) &&
-        allocator_is_free(a, reg, a->tick + 1, spare))
-        return transfer(a, value, reg, goal, true);
-    return transfer(a, value, allocator_find_for(a, value, classes, a->tick + 1, spare), 0, true);
+    return move_out(a, value, classes, spare);
+}
+
+void allocator_write_back(Allocator *a)
+{
+    if (!bundle_has_room(a->bundle, &bundle_copy))
+        return;
+    uint32_t oldest = 0, since = a->tick;
+    for (uint32_t reg = REG_R0; reg < REG_R4; reg++) {
+        uint32_t value = resident_of(a, reg);
+        const Segment *home = segment_at(a, a->values[value].home);
+        if (value && !a->values[value].copy && home->start < since && home->start > a->block_tick &&
+            allocator_goal(a, value) != a->values[value].home) {
+            oldest = value;
+            since = home->start;
+        }
+    }
+    if (oldest)
+        move_out(a, oldest, IN_FILES, NULL);
 }
 
 /* Of the values in a class that the operation does not use, the one that is wanted last. */

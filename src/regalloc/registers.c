@@ -4,6 +4,9 @@
 /* A segment that more instructions name stays where it is, which bounds the cost of a move. */
 enum { MOST_ACCESSES = 40 };
 
+/* How many accumulators values from other blocks may take. */
+enum { LONG_ACCUMULATORS = 3 };
+
 void allocator_reserve(Allocator *a, uint32_t count)
 {
     while (a->segments.capacity - a->segments.count < count)
@@ -226,7 +229,7 @@ static bool may_take_accumulator(const Allocator *a, const Segment *segment)
         taken +=
             is_reserved(a, reg) || (state->holder && segment_at(a, state->holder)->start <= a->block_tick);
     }
-    return taken < a->long_accumulators;
+    return taken < LONG_ACCUMULATORS;
 }
 
 /* Sends the accumulator's last owner to a file, so that the segment can have it. */
@@ -308,7 +311,8 @@ static bool improve_any(Allocator *a, unsigned *conflicts)
         if (improve(a, sources[i], IN_ACCUMULATOR, conflicts))
             return true;
     for (uint32_t i = a->bundle->count; i--;)
-        if (improve(a, a->bundle->items[i].dst, IN_ACCUMULATOR, conflicts))
+        if (a->bundle->items[i].op != &bundle_copy &&
+            improve(a, a->bundle->items[i].dst, IN_ACCUMULATOR, conflicts))
             return true;
     return false;
 }
