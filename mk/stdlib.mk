@@ -24,3 +24,10 @@ $(STDLIB_BITCODE): $(STDLIB_PARTS)
 TEST_PACKAGES += python3-gmpy2 piglit
 
 $(BUILD)/obj/stdlib/double_builtins.bc: STDLIB_FLAGS += -Xclang -cl-ext=+cl_khr_fp64 -fno-math-errno
+
+.PHONY: piglit builtin-table
+piglit: all
+	VC4CC_BUILD=$(BUILD) test/piglit/piglit.py -j $(shell nproc)
+
+builtin-table: all
+	VC4CC_BUILD=$(BUILD) test/stdlib/table.py docs/builtins.md
