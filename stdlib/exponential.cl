@@ -49,24 +49,25 @@ BUILTIN float expm1(float x)
     return keep_tiny_or_nan(x, scale(nearest(pair_add(base, parts.excess)), parts.exponent));
 }
 
-HELPER float rough_exp2(float x, float factor)
+/* The exponent must come from arithmetic, which flushes the denormals that the SFU may not. */
+HELPER float rough_exp2(float x, float exponent)
 {
-    return keep_nan(x, __vc4_exp2(limit(x * factor, -256, 256)));
+    return keep_nan(x, __vc4_exp2(limit(exponent, -256, 256)));
 }
 
 BUILTIN float half_exp(float x)
 {
-    return rough_exp2(x, M_LOG2E_F);
+    return rough_exp2(x, x * M_LOG2E_F);
 }
 
 BUILTIN float half_exp2(float x)
 {
-    return rough_exp2(x, 1);
+    return rough_exp2(x, x + 0.0f);
 }
 
 BUILTIN float half_exp10(float x)
 {
-    return rough_exp2(x, M_LN10_F * M_LOG2E_F);
+    return rough_exp2(x, x * (M_LN10_F * M_LOG2E_F));
 }
 
 /* (e^|x| + sign * e^-|x|) / 2 */

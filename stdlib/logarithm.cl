@@ -14,11 +14,16 @@ HELPER float finish_log(float x, float logarithm)
     return pick(strict() & is_zero(x), -INFINITY, on_positive_axis(x, logarithm));
 }
 
-BUILTIN float log(float x)
+HELPER float finite_log(float x)
 {
     int exponent = nearest_exponent(x);
     float f = without_exponent(x, exponent) - 1;
-    return finish_log(x, (__vc4_itof(exponent) * M_LN2_F + f) + log_tail(f));
+    return (__vc4_itof(exponent) * M_LN2_F + f) + log_tail(f);
+}
+
+BUILTIN float log(float x)
+{
+    return finish_log(x, finite_log(x));
 }
 
 BUILTIN float log2(float x)
@@ -57,7 +62,7 @@ BUILTIN float half_log2(float x)
 
 BUILTIN float half_log10(float x)
 {
-    return log(x) * M_LOG10E_F;
+    return finish_log(x, finite_log(x) * M_LOG10E_F);
 }
 
 /* log(a + sqrt(radicand)), where the radicand is about a^2. From 2^13 up, that is log(2a). */

@@ -22,7 +22,8 @@ HELPER Division divide_magnitudes(float x, float y)
     } while (left > 0);
 
     float scaled = __vc4_itof(rest) * 0x1p-23f * binade(y);
-    return (Division){pick(is_zero(x), 0.0f, pick(distance < 0, magnitude(x), scaled)), pick(distance < 0, 0u, quotient)};
+    return (Division){pick(is_zero(x), 0.0f, pick(distance < 0, magnitude(x), scaled)),
+                      pick(distance < 0, 0u, quotient)};
 }
 
 HELPER bool has_no_remainder(float x, float y)

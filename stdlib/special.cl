@@ -72,7 +72,8 @@ BUILTIN float tgamma(float x)
 }
 
 /* Around the zeros at 1 and 2 an absolute error would be a large relative one. The series there have the
- * coefficients (-1)^k zeta(k) / k and (-1)^k (zeta(k) - 1) / k. */
+ * coefficients (-1)^k zeta(k) / k and (-1)^k (zeta(k) - 1) / k. Adding 0 keeps a folded lgamma(1) from being
+ * -0. */
 HELPER float lgamma_near_zeros(float x, float elsewhere)
 {
     float t = x - 1, u = x - 2;
@@ -80,7 +81,8 @@ HELPER float lgamma_near_zeros(float x, float elsewhere)
                                     -0.2073855510f, 0.1695571770f, -0.1440498968f, 0.1255096695f);
     float near_two = u * POLYNOMIAL(u, 0.4227843351f, 0.3224670334f, -0.0673523011f, 0.0205808084f,
                                     -0.0073855510f, 0.0028905103f, -0.0011927539f, 0.0005096695f);
-    return pick(above(0.125f, magnitude(t)), near_one, pick(above(0.25f, magnitude(u)), near_two, elsewhere));
+    return pick(above(0.125f, magnitude(t)), near_one + 0.0f,
+                pick(above(0.25f, magnitude(u)), near_two, elsewhere));
 }
 
 BUILTIN float lgamma_r(float x, int *sign)

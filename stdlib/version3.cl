@@ -88,9 +88,18 @@ EACH_INTEGER(TRAILING_ZEROS)
     UPDATE(atomic_fetch_min, atomic_min, SPACE, T) \
     UPDATE(atomic_fetch_max, atomic_max, SPACE, T)
 
+/* atomic_uintptr_t, which is atomic_uint here, also moves by a ptrdiff_t. */
+#define MOVE_POINTER(NAME, SPACE)                                                   \
+    BUILTIN uint NAME(volatile SPACE atomic_uint *p, int distance, ORDER_AND_SCOPE) \
+    {                                                                               \
+        return NAME(p, (uint)distance, order, scope);                               \
+    }
+
 #define ATOMICS_IN(SPACE)                                                                             \
     INTEGER_ATOMIC(SPACE, int)                                                                        \
     INTEGER_ATOMIC(SPACE, uint)                                                                       \
+    MOVE_POINTER(atomic_fetch_add_explicit, SPACE)                                                    \
+    MOVE_POINTER(atomic_fetch_sub_explicit, SPACE)                                                    \
     ANY_ATOMIC(SPACE, float)                                                                          \
     BUILTIN bool atomic_flag_test_and_set_explicit(volatile SPACE atomic_flag *flag, ORDER_AND_SCOPE) \
     {                                                                                                 \
