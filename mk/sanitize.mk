@@ -1,5 +1,6 @@
 # `make test-sanitized [ONLY=AREA]`: the tests under AddressSanitizer and UndefinedBehaviorSanitizer.
-SANITIZED_CFLAGS := -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all
+# GCC's warnings misfire on instrumented code, and the ordinary build has them.
+SANITIZED_CFLAGS := -O1 -g1 -w -fsanitize=address,undefined -fno-sanitize-recover=all
 
 .PHONY: test-sanitized
 test-sanitized:

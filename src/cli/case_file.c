@@ -214,7 +214,12 @@ static const char *syntax_error(Arena *arena, const char *path, Bytes text, cons
             line++;
             line_start = next + 1;
         }
-    return arena_printf(arena, "%s:%u:%td: this is not valid JSON", path, line, at - line_start + 1);
+    int length = (int)strcspn(at, "\r\n");
+    return arena_printf(arena,
+                        "%s:%u:%td: not valid JSON at %s%.*s; it has no comments, no comma before a closing "
+                        "bracket, and \"nan\" and \"inf\" only as strings",
+                        path, line, at - line_start + 1, length ? "" : "the line's end",
+                        length < 20 ? length : 20, at);
 }
 
 const char *case_file_parse(Arena *arena, const char *path, Bytes text, Cases *cases)
