@@ -64,15 +64,11 @@ INLINE void run_branch(Qpu *q, const Step *step)
 
 INLINE bool fetch_line(Qpu *q, uint32_t line)
 {
-    if (line == q->code_line)
-        return true;
-    Timing *timing = &q->gpu->timing;
-    CacheSet *set = &timing->instructions[q->number / QPUS_PER_SLICE][line % INSTRUCTION_SETS];
-    Clock time = qpu_now(q);
-    if (!timing_look_up(timing, set, line, &time, INSTRUCTION_MISS_CLOCKS, !qpu_must_yield(q)))
+    CacheSet *set = &q->instruction_cache[line % INSTRUCTION_SETS];
+    if (line != q->code_line && UNLIKELY(!cache_quiet_hit(set, line, qpu_now(q))) &&
+        !read_in_turn(q, set, line, EMULATOR_CAUSE_INSTRUCTION_CACHE))
         return false;
     q->code_line = line;
-    qpu_stall_until(q, time, EMULATOR_CAUSE_INSTRUCTION_CACHE);
     return true;
 }
 
@@ -180,12 +176,13 @@ INLINE bool run_outward(Qpu *q, const Step *step, StepKind kind)
     }
 }
 
-#define OUTWARD_STEPS(X)                                                                       \
-    X(FETCH)                                                                                   \
-    X(UNIFORM)                                                                                 \
-    X(BRANCH)                                                                                  \
-    X(VPM_READ) X(VPM_WRITE) X(CONTROL) X(DMA_START) X(DMA_WAIT) X(SEMAPHORE) X(MUTEX_ACQUIRE) \
-        X(MUTEX_RELEASE) X(TMU_REQUEST) X(TMU_POP) X(BROKEN_RULES) X(UNUSABLE) X(END)
+#define OUTWARD_STEPS(X)                                                                            \
+    X(FETCH)                                                                                        \
+    X(UNIFORM)                                                                                      \
+    X(BRANCH)                                                                                       \
+    X(VPM_READ)                                                                                     \
+    X(VPM_WRITE) X(CONTROL) X(DMA_START) X(DMA_WAIT) X(SEMAPHORE) X(MUTEX_ACQUIRE) X(MUTEX_RELEASE) \
+        X(TMU_REQUEST) X(TMU_POP) X(BROKEN_RULES) X(UNUSABLE) X(END)
 
 #define AS_ALU_CASE(id, ...)         \
     case STEP_##id:                  \

@@ -43,6 +43,8 @@ void gpu_init(Gpu *gpu)
         Qpu *q = &gpu->qpus[number];
         q->gpu = gpu;
         q->number = number;
+        q->instruction_cache = gpu->timing.instructions[number / QPUS_PER_SLICE];
+        q->uniform_cache = gpu->timing.uniforms[number / QPUS_PER_SLICE];
         make_junk(q, SLOT_UNDEFINED);
         fill(&q->slots[SLOT_QPU_NUMBER].bits, number);
         for (uint32_t lane = 0; lane < QPU_LANES; lane++)

@@ -8,7 +8,7 @@
 
 #include <setjmp.h>
 
-enum { QPU_COUNT = 12, QPUS_PER_SLICE = 4, SLICE_COUNT = 3, VPM_ROWS = 64, VPM_ROW_BYTES = 64 };
+enum { QPUS_PER_SLICE = 4, QPU_COUNT = QPUS_PER_SLICE * SLICE_COUNT, VPM_ROWS = 64, VPM_ROW_BYTES = 64 };
 
 typedef struct {
     _Alignas(64) uint32_t lane[QPU_LANES];
@@ -69,6 +69,9 @@ struct Qpu {
     bool junk[SLOT_COUNT];
     Gpu *gpu;
     unsigned number;
+    CacheSet *instruction_cache, *uniform_cache; /* its slice's */
+
+    /* A launch starts with these zeroed. */
     QpuState state;
     Block *block;
     const Step *step;
@@ -194,6 +197,7 @@ const TmuLoad *tmu_pop(Qpu *q, unsigned tmu);
 void tmu_set_noswap(Qpu *q, uint32_t value);
 void uniforms_restart(Qpu *q, uint32_t address);
 bool uniforms_enter_line(Qpu *q);
+bool read_in_turn(Qpu *q, CacheSet *set, uint32_t line, EmulatorCause cache);
 
 /* vpm.c */
 void vpm_reset(Vpm *vpm);

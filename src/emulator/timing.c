@@ -35,16 +35,10 @@ static Clock occupy_ram(Timing *timing, Clock now, Clock clocks)
     return start;
 }
 
-static int replace_oldest(CacheSet *set, uint32_t line, Clock now)
+static int oldest_way(const CacheSet *set)
 {
-    int oldest = 0;
-    for (int way = 1; way < CACHE_WAYS; way++)
-        oldest = set->used[way] < set->used[oldest] ? way : oldest;
-    if (set->line[oldest])
-        set->contended_until = now + 2 * RUN_AHEAD_CLOCKS;
-    set->line[oldest] = line;
-    set->used[oldest] = now + 1;
-    return oldest;
+    int first = set->used[1] < set->used[0], second = 2 + (set->used[3] < set->used[2]);
+    return set->used[second] < set->used[first] ? second : first;
 }
 
 Clock timing_l2c_read(Timing *timing, uint32_t line, Clock now)
@@ -56,7 +50,8 @@ Clock timing_l2c_read(Timing *timing, uint32_t line, Clock now)
     int way = cache_find(set, line);
     if (way < 0) {
         Clock new_page = open_page(timing, line * 64);
-        way = replace_oldest(set, line, start);
+        way = oldest_way(set);
+        set->line[way] = line;
         set->arrival[way] = occupy_ram(timing, start, RAM_LINE_CLOCKS + PAGE_BUSY_CLOCKS * new_page) +
                             RAM_LATENCY + PAGE_LATENCY * new_page;
     }
@@ -64,9 +59,18 @@ Clock timing_l2c_read(Timing *timing, uint32_t line, Clock now)
     return later_of(start, set->arrival[way]) + L2C_LATENCY;
 }
 
-Clock timing_fill(Timing *timing, CacheSet *set, uint32_t line, Clock now, Clock miss_clocks)
+Clock timing_cached_read(Timing *timing, CacheSet *set, uint32_t line, Clock now, Clock miss_clocks)
 {
-    return set->arrival[replace_oldest(set, line, now)] = timing_l2c_read(timing, line, now) + miss_clocks;
+    int way = cache_find(set, line);
+    if (way < 0) {
+        way = oldest_way(set);
+        set->arrival[way] = timing_l2c_read(timing, line, now) + miss_clocks;
+        set->quiet_from =
+            later_of(set->quiet_from, set->arrival[way] + (set->line[way] ? 2 * RUN_AHEAD_CLOCKS : 0));
+        set->line[way] = line;
+    }
+    set->used[way] = later_of(set->used[way], now + 1);
+    return later_of(now, set->arrival[way]);
 }
 
 Clock timing_transfer(Timing *timing, bool stores, uint32_t address, uint32_t rows, uint32_t row_bytes,

@@ -23,6 +23,7 @@ enum {
 };
 
 enum {
+    SLICE_COUNT = 3,
     CACHE_WAYS = 4,
     INSTRUCTION_SETS = 16,
     UNIFORM_SETS = 4,
@@ -35,7 +36,7 @@ enum {
 /* Lines are numbered by bus address / 64. No line 0 is ever loaded, so zeroed caches are empty. */
 typedef struct {
     uint32_t line[CACHE_WAYS];
-    Clock contended_until; /* it evicted a line lately, so even hits must come in order */
+    Clock quiet_from; /* before that a line is on its way, or was evicted so lately that more may be */
     Clock arrival[CACHE_WAYS], used[CACHE_WAYS];
 } CacheSet;
 
@@ -46,8 +47,8 @@ typedef struct {
 } TmuTiming;
 
 typedef struct {
-    CacheSet instructions[3][INSTRUCTION_SETS], uniforms[3][UNIFORM_SETS], l2c[L2C_SETS];
-    TmuTiming tmus[6];
+    CacheSet instructions[SLICE_COUNT][INSTRUCTION_SETS], uniforms[SLICE_COUNT][UNIFORM_SETS], l2c[L2C_SETS];
+    TmuTiming tmus[2 * SLICE_COUNT];
     uint32_t open_page[RAM_BANKS];
     Clock port_free, ram_free, load_free, store_free;
     Clock port_busy, ram_busy, load_busy, store_busy;
@@ -58,35 +59,29 @@ static inline Clock later_of(Clock a, Clock b)
     return a > b ? a : b;
 }
 
-/* The way that holds `line`, or -1. */
-static inline int cache_find(const CacheSet *set, uint32_t line)
-{
-    int found = -1;
-    for (int way = 0; way < CACHE_WAYS; way++)
-        found = set->line[way] == line ? way : found;
-    return found;
-}
-
 /* Each returns when the data is there. */
 Clock timing_l2c_read(Timing *timing, uint32_t line, Clock now);
-Clock timing_fill(Timing *timing, CacheSet *set, uint32_t line, Clock now, Clock miss_clocks);
+Clock timing_cached_read(Timing *timing, CacheSet *set, uint32_t line, Clock now, Clock miss_clocks);
 Clock timing_transfer(Timing *timing, bool stores, uint32_t address, uint32_t rows, uint32_t row_bytes,
                       uint32_t pitch, Clock now);
 
-/* Looks a line up in an instruction or uniform cache. False if that could disturb a QPU that is further
- * behind, and `in_turn` says that there is one. */
-static inline bool timing_look_up(Timing *timing, CacheSet *set, uint32_t line, Clock *time,
-                                  Clock miss_clocks, bool in_turn)
+/* The way that holds `line`, or -1. */
+static inline int cache_find(const CacheSet *set, uint32_t line)
+{
+    return set->line[0] == line   ? 0
+           : set->line[1] == line ? 1
+           : set->line[2] == line ? 2
+           : set->line[3] == line ? 3
+                                  : -1;
+}
+
+/* A hit in an instruction or uniform cache that costs nothing, and that a QPU may take out of turn. */
+static inline bool cache_quiet_hit(CacheSet *set, uint32_t line, Clock now)
 {
     int way = cache_find(set, line);
-    if ((way < 0 || *time < set->contended_until) && !in_turn)
+    if (way < 0 || now < set->quiet_from)
         return false;
-    if (way < 0) {
-        *time = timing_fill(timing, set, line, *time, miss_clocks);
-    } else {
-        set->used[way] = later_of(set->used[way], *time + 1);
-        *time = later_of(*time, set->arrival[way]);
-    }
+    set->used[way] = later_of(set->used[way], now + 1);
     return true;
 }
 

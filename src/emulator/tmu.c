@@ -197,15 +197,21 @@ void uniforms_restart(Qpu *q, uint32_t address)
         prefetch_uniforms(q);
 }
 
+bool read_in_turn(Qpu *q, CacheSet *set, uint32_t line, EmulatorCause cache)
+{
+    Clock miss_clocks = cache == EMULATOR_CAUSE_UNIFORMS ? UNIFORM_MISS_CLOCKS : INSTRUCTION_MISS_CLOCKS;
+    if (qpu_must_yield(q))
+        return false;
+    qpu_stall_until(q, timing_cached_read(&q->gpu->timing, set, line, qpu_now(q), miss_clocks), cache);
+    return true;
+}
+
 bool uniforms_enter_line(Qpu *q)
 {
-    Timing *timing = &q->gpu->timing;
     uint32_t number = q->uniform_address / LINE_BYTES;
-    Clock time = qpu_now(q);
-    CacheSet *set = &timing->uniforms[q->number / QPUS_PER_SLICE][number % UNIFORM_SETS];
-    if (!timing_look_up(timing, set, number, &time, UNIFORM_MISS_CLOCKS, !qpu_must_yield(q)))
+    CacheSet *set = &q->uniform_cache[number % UNIFORM_SETS];
+    if (!cache_quiet_hit(set, number, qpu_now(q)) && !read_in_turn(q, set, number, EMULATOR_CAUSE_UNIFORMS))
         return false;
     q->uniform_line = prefetch_uniforms(q);
-    qpu_stall_until(q, time, EMULATOR_CAUSE_UNIFORMS);
     return true;
 }
