@@ -25,5 +25,4 @@ $(BUILD)/threads-tsan: test/opencl/test_threads.c $(RUNTIME_OBJECTS)
 .PHONY: bench-host
 bench: bench-host
 bench-host: all $(BUILD)/bench/host_time
-	@OCL_ICD_VENDORS=$(BUILD)/vc4rt.icd VC4RT_COMPILER=$(BUILD)/vc4cc VC4RT_CACHE=$(BUILD)/bench/cache \
-	    $(BUILD)/bench/host_time
+	$(BENCH_ENVIRONMENT) $(BUILD)/bench/host_time

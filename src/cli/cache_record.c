@@ -30,9 +30,8 @@ static bool has_usable_device(void)
 static const char *set_environment(Arena *arena, const char *path)
 {
     char library[PATH_MAX], folder[PATH_MAX];
-    if (!realpath(path_of_companion(arena, "libvc4rt.so"), library) &&
-        !realpath(path_of_companion(arena, "../lib/libvc4rt.so"), library))
-        return "cannot find libvc4rt.so beside vc4cc or in ../lib";
+    if (!realpath(path_of_companion(arena, "libvc4rt.so"), library))
+        return "cannot find libvc4rt.so beside vc4cc";
     if (!realpath(path, folder) || access(folder, W_OK))
         return arena_printf(arena, "cannot write to the cache '%s': %s", path, strerror(errno));
 

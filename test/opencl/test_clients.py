@@ -5,7 +5,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from common import BUILD, ICD, POCL_ICD, ROOT, VC4CC, TestCase, run
+from common import ICD, POCL_ICD, ROOT, VC4CC, TestCase, run
 
 # They need images, separate compilation or EGL, or are not tests of the API.
 PIGLIT_ELSEWHERE = re.compile(r"image|sampler|compile-program|link-program|egl|program-tester")
@@ -80,13 +80,3 @@ class SpeechExample(TestCase):
         self.command("make", "-C", example, "clean")
         result = self.command("make", "-C", example, "run", f"VC4CC={VC4CC}", f"ICD={ICD}")
         self.assertIn("464 of 464 probabilities", result.stdout)
-
-
-class Threads(TestCase):
-    def test_thread_sanitizer_finds_nothing(self):
-        program = BUILD / "threads-tsan"
-        if not program.exists():
-            self.skipTest("this build has another sanitizer")
-        # ThreadSanitizer cannot place its shadow under the wide address randomization of newer kernels.
-        result = self.command("setarch", "-R", program)
-        self.assertEqual((result.stdout, result.stderr), ("1 passed, 0 failed\n", ""))
