@@ -151,6 +151,8 @@ static void move_memory_accesses(Pipeline *p, FrontendForm form, const char *pas
 {
     declare_aliasing(p, form);
     run_passes(p->module, passes);
+    if (merge_stores(p))
+        run_passes(p->module, PASSES_SWEEP);
 }
 
 static bool optimize(FrontendKernel *kernel, Pipeline *p)

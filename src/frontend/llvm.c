@@ -179,6 +179,21 @@ LLVMValueRef address_of(LLVMValueRef instr)
     }
 }
 
+bool is_only_read(LLVMValueRef pointer, bool at_constant_offsets)
+{
+    EACH_USE (use, pointer) {
+        LLVMValueRef user = LLVMGetUser(use);
+        if (LLVMIsALoadInst(user))
+            continue;
+        if (opcode_of(user) != LLVMGetElementPtr || !is_only_read(user, at_constant_offsets))
+            return false;
+        for (unsigned i = 1; at_constant_offsets && i < operand_count(user); i++)
+            if (!LLVMIsAConstantInt(LLVMGetOperand(user, i)))
+                return false;
+    }
+    return true;
+}
+
 LLVMValueRef const_i32(LLVMValueRef in_context_of, uint64_t value)
 {
     return LLVMConstInt(LLVMInt32TypeInContext(context_of(in_context_of)), (uint32_t)value, false);

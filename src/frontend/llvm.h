@@ -71,6 +71,9 @@ bool calls(LLVMValueRef instr, const char *name_prefix);
 /* The address that a load, store or atomic operation uses; NULL for other instructions. */
 LLVMValueRef address_of(LLVMValueRef instr);
 
+/* Whether all that is done with `pointer` is to load through it, perhaps at an offset. */
+bool is_only_read(LLVMValueRef pointer, bool at_constant_offsets);
+
 LLVMValueRef const_i32(LLVMValueRef in_context_of, uint64_t value);
 LLVMValueRef declare_function(LLVMModuleRef module, const char *name, LLVMTypeRef type);
 LLVMValueRef build_call(LLVMBuilderRef builder, LLVMValueRef function, LLVMValueRef *arguments,

@@ -129,7 +129,8 @@ static bool find_kernels(FrontendProgram *program, LLVMModuleRef module, ValueLi
         return input_error(&program->input, "the program has %u kernels; the limit is %d",
                            program->kernels.count, FRONTEND_MAX_KERNELS);
     if (!program->kernels.count && program->input.kind != INPUT_SOURCE)
-        return input_error(&program->input, "the module has no kernels");
+        diagnose(program->diagnostics, DIAGNOSTIC_WARNING, (SourcePlace){.file = program->input.name},
+                 "the module has no kernels");
     program->relaxed_math =
         allows(&program->options, *functions, "-cl-unsafe-math-optimizations", "unsafe-fp-math");
     program->finite_math = allows(&program->options, *functions, "-cl-finite-math-only", "no-nans-fp-math");

@@ -71,7 +71,7 @@ class Modules(FrontendCase):
         self.refused('target triple = "x86_64-pc-linux-gnu"\n', "for the target 'x86_64-pc-linux-gnu'")
 
     def test_no_kernels(self):
-        self.refused(SPIR + "define void @f() { ret void }", "no kernels")
+        self.assertIn("warning: the module has no kernels", self.compile(SPIR + "define void @f() { ret void }"))
 
     def test_bad_text(self):
         self.refused(SPIR + "define spir_kernel void @k() {\n  oops\n}", "in.ll:3:3: error", name="in.ll")

@@ -72,6 +72,22 @@ class Aliasing(FrontendCase):
         before, after = code.split("@__vc4_barrier")
         self.assertEqual((before.count("store"), after.count(" load ")), (2, 2))
 
+    def test_stores_at_the_ends_of_paths_are_merged(self):
+        source = """kernel void k(global int *a, global int *b, int n) {
+            int i = get_global_id(0);
+            if (i >= n) return;
+            if (i < 3) { a[2 * i] = 0; a[2 * i + 1] = 1; return; }
+            if (b[i] % 5 == 0) b[i] = -1;
+            else if (b[i] % 3 == 0) { a[2 * i] = b[i - 1 + n]; a[2 * i + 1] = 2; }
+            else { a[2 * i] = 100 / b[i]; a[2 * i + 1] = 3; }
+        }"""
+        self.assertEqual(self.optimized(source).count("store "), 3)
+        a, b, i = np.full((24, 2), 7, np.int32), np.arange(48, dtype=np.int32), np.arange(24)[:, None]
+        self.launch(source, [a, b, np.int32(22)], 24)
+        self.assert_same(a, np.select([i >= 22, i < 3, i % 5 == 0, i % 3 == 0],
+                                      [7, [0, 1], 7, np.where([1, 0], i + 21, 2)],
+                                      np.where([1, 0], 100 // np.maximum(i, 1), 3)))
+
     def test_uniform_arms_keep_their_barriers(self):
         source = "kernel void k(local int *l, int n) {{ if ({}) {{ l[0] = 1; barrier(1); l[2]++; }}" \
                  "else {{ l[1] += 2; barrier(1); l[3] = l[4]; }} }}"
@@ -111,14 +127,13 @@ class Size(FrontendCase):
         self.assert_same(a[:48], x - y)
 
     def test_hundreds_of_variables(self):
-        body = "".join(f"{{ uint t = x; if (x & {n}) t = x + {n}; for (uint i = 0; i < (t & 1); i++) t += 3; x ^= t >> 1; }}"
-                       for n in range(110))
+        body = "".join(f"{{ uint t = x; if (x & {n}) t = x + {n}; "
+                       "for (uint i = 0; i < (t & 1); i++) t += 3; x ^= t >> 1; }" for n in range(110))
         a, x = IDS.copy(), IDS
         for n in range(110):
             t = np.where(x & n, x + np.uint32(n), x)
             x = x ^ np.where(t & 1, t + np.uint32(3), t) >> 1
-        self.launch(f"kernel void k(global uint *a) {{ uint x = a[get_global_id(0)]; {body} a[get_global_id(0)] = x; }}",
-                    [a], a.size)
+        self.launch(f"kernel void k(global uint *a) {{ uint x = *(a += get_global_id(0)); {body} *a = x; }}", [a], 48)
         self.assert_same(a, x)
 
 
@@ -151,7 +166,7 @@ class Lowering(FrontendCase):
 
     def test_a_struct_argument_may_be_changed_and_indexed(self):
         source = """typedef struct { char tag; int table[24]; } S;
-            kernel void k(S s, global int *a) { s.table[s.tag] = -1; a[get_global_id(0)] = s.table[get_global_id(0)]; }"""
+            kernel void k(S s, global int *a) { int i = get_global_id(0); s.table[s.tag] = -1; a[i] = s.table[i]; }"""
         a, s = np.zeros(24, np.int32), np.arange(5, 30, dtype=np.int32)
         self.launch(source, [np.void(s.tobytes()), a], 24)
         self.assert_same(a, np.where(np.arange(24) == 5, -1, s[1:]))

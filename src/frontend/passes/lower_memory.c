@@ -137,21 +137,6 @@ bool lower_memory_intrinsics(Pipeline *p)
     return changed;
 }
 
-static bool is_only_read_at_constant_offsets(LLVMValueRef pointer)
-{
-    EACH_USE (use, pointer) {
-        LLVMValueRef user = LLVMGetUser(use);
-        if (LLVMIsALoadInst(user))
-            continue;
-        if (!LLVMIsAGetElementPtrInst(user) || !is_only_read_at_constant_offsets(user))
-            return false;
-        for (unsigned i = 1; i < operand_count(user); i++)
-            if (!LLVMIsAConstantInt(LLVMGetOperand(user, i)))
-                return false;
-    }
-    return true;
-}
-
 /* Such a struct is really some words of the uniform stream. A private copy stands in for it, and where SROA
  * can dissolve the copy, only reads of those words remain. */
 void copy_struct_arguments(Pipeline *p, bool always)
@@ -159,8 +144,7 @@ void copy_struct_arguments(Pipeline *p, bool always)
     for (unsigned i = 0; i < LLVMCountParams(p->function); i++) {
         LLVMValueRef parameter = LLVMGetParam(p->function, i);
         LLVMTypeRef type = byval_type(p->function, i);
-        if (!type || space_of(parameter) != SPACE_PRIVATE ||
-            (!always && is_only_read_at_constant_offsets(parameter)))
+        if (!type || space_of(parameter) != SPACE_PRIVATE || (!always && is_only_read(parameter, true)))
             continue;
         LLVMValueRef copy = add_variable(p->function, type);
         if (LLVMGetAlignment(copy) < sizeof(uint32_t))

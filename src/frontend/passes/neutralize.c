@@ -107,6 +107,10 @@ void neutralize(LLVMModuleRef module, bool relaxed_math)
     EACH_LINKED (LLVMValueRef, alias, LLVMGetFirstGlobalAlias(module), LLVMGetNextGlobalAlias)
         LLVMReplaceAllUsesWith(alias, LLVMAliasGetAliasee(alias));
     answer_relaxed_math(module, relaxed_math);
+    /* To old compilers, `constant char *text = "..."` is a variable. */
+    EACH_GLOBAL (global, module)
+        if (space_of(global) != SPACE_LOCAL && is_only_read(global, false))
+            LLVMSetGlobalConstant(global, true);
 
     LLVMBuilderRef builder = LLVMCreateBuilderInContext(LLVMGetModuleContext(module));
     EACH_FUNCTION (function, module) {

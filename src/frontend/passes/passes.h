@@ -27,6 +27,7 @@
 #define PASSES_OPTIMIZE "function(reassociate," MOVE_MEMORY ")"
 #define PASSES_REOPTIMIZE "function(" MOVE_MEMORY ")"
 #define PASSES_FINISH "function(lower-constant-intrinsics,scalarizer," LOWER_SWITCH ",dce),globaldce"
+#define PASSES_SWEEP "function(early-cse,simplifycfg,instsimplify)"
 #define PASSES_PRUNE "function(simplifycfg)"
 
 #define BARRIER "__vc4_barrier"
@@ -65,6 +66,7 @@ bool inline_calls(Pipeline *p);
 
 bool lower_arithmetic(Pipeline *p);
 bool lower_memory_intrinsics(Pipeline *p);
+bool merge_stores(Pipeline *p);
 
 /* Some of LLVM's passes take quadratic time. Code beyond this point overflows every cache on the chip, and
  * gains little from them. */
