@@ -141,7 +141,7 @@ static Vc4rtStatus identify(Firmware *firmware)
     firmware->info.qpu_count = FIRMWARE_QPU_COUNT;
     firmware->info.clock_hz = clock.words[1];
     firmware->info.memory_bytes = memory.words[1];
-    firmware->info.route = "/dev/mem";
+    firmware->info.route = firmware->emulator ? "emulation" : "/dev/mem";
     firmware->info.maps_in_place = firmware->emulator != NULL;
     return VC4RT_OK;
 }

@@ -1,5 +1,6 @@
-/* A ledger is a file of words: the "hung" mark, then handles. Its process, and any child that inherited its
- * mappings, holds a lock on it; so a ledger that can be locked belongs to the dead. */
+/* A ledger is a file named after this boot, holding words: the "hung" mark, then handles. Its process, and
+ * any child that inherited its mappings, holds a lock on it; so a ledger that can be locked belongs to the
+ * dead. */
 #include "ledger.h"
 
 #include "file.h"
@@ -15,8 +16,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define PREFIX "handles-"
-enum { LEDGER_LIMIT = 4 * 1024 * 1024 };
+#define BOOT_ID_PATH "/proc/sys/kernel/random/boot_id"
+enum { LEDGER_LIMIT = 4 * 1024 * 1024, BOOT_ID_LENGTH = 36 };
 
 static const char *folder_path(void)
 {
@@ -40,8 +41,13 @@ Vc4rtStatus ledger_open(Ledger *ledger)
         return rt_fail(VC4RT_NO_DEVICE,
                        "other users can write %s, which records GPU memory in use; remove it", folder);
 
-    char *path;
-    if (asprintf(&path, "%s/" PREFIX "XXXXXX", folder) < 0)
+    /* A container's /run outlives a reboot, after which the same handles are someone else's. */
+    char *boot = rt_read_file(BOOT_ID_PATH, LEDGER_LIMIT, NULL), *path;
+    if (!boot)
+        return rt_fail(VC4RT_NO_DEVICE, "cannot read " BOOT_ID_PATH ": %s", strerror(errno));
+    int length = asprintf(&path, "%s/%.*s-XXXXXX", folder, BOOT_ID_LENGTH, boot);
+    free(boot);
+    if (length < 0)
         return rt_out_of_memory();
     int descriptor = mkostemp(path, O_CLOEXEC);
     *ledger = (Ledger){.path = path, .descriptor = descriptor};
@@ -76,7 +82,7 @@ void ledger_reclaim(const Ledger *ledger, const LedgerHeir *heir)
     if (!folder)
         return;
     for (const struct dirent *entry; (entry = readdir(folder));)
-        if (strncmp(entry->d_name, PREFIX, strlen(PREFIX)) == 0)
+        if (strncmp(entry->d_name, basename(ledger->path), BOOT_ID_LENGTH) == 0)
             reclaim_one(dirfd(folder), entry->d_name, heir);
     closedir(folder);
 }

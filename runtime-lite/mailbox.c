@@ -102,10 +102,11 @@ static bool lock_byte(const Firmware *firmware, int command, short type, off_t b
     return firmware->emulator || TEMP_FAILURE_RETRY(fcntl(firmware->vcio, command, &lock)) == 0;
 }
 
-/* Only the kernel's own lack of memory can fail this once firmware_join_users has worked. */
+/* Both failures pass: Linux's deadlock detection can mistake threads for a cycle. */
 void firmware_lock(Firmware *firmware)
 {
-    lock_byte(firmware, F_SETLKW, F_WRLCK, LAUNCH_BYTE);
+    while (!lock_byte(firmware, F_SETLKW, F_WRLCK, LAUNCH_BYTE) && (errno == EDEADLK || errno == ENOLCK))
+        usleep(1000);
 }
 
 void firmware_unlock(Firmware *firmware)

@@ -59,7 +59,7 @@ typedef enum {
 typedef struct {
     Vc4rtDeviceKind kind; /* never the default */
     const char *board;    /* "BCM2837" */
-    const char *route;    /* how memory is reached: "vcsm-cma" or "/dev/mem" */
+    const char *route;    /* how memory is reached: "vcsm-cma", "/dev/mem" or "emulation" */
     uint32_t qpu_count, clock_hz;
     uint64_t memory_bytes;  /* all that buffers could take when the device was opened */
     uint32_t maps_in_place; /* 1: vc4rt_buffer_map makes no copy */

@@ -86,6 +86,15 @@ void expect_integers(const uint32_t *in, uint32_t *out)
     }
 }
 
+void expect_immediates(const uint32_t *in, uint32_t *out)
+{
+    for (uint32_t i = 0; i < LANES; i++) {
+        uint32_t a = in[i] & 0xffffff, b = in[LANES + i] & 0xffffff;
+        PUT_LANE(out, i, i % 4, i % 4 - 2, -16u - in[i], bits_of(0.125f), a * b ^ in[i],
+                 ((a + b) & 0xffffff) * b);
+    }
+}
+
 /* The order of fmin and fmax: sign and magnitude, with the two zeros equal. */
 static bool is_above(uint32_t a, uint32_t b)
 {
@@ -121,7 +130,8 @@ void expect_floats(const uint32_t *in, uint32_t *out)
         double x = value_of(a), y = value_of(b);
         PUT_LANE(out, i, toward_zero((int32_t)in[i]), toward_zero(x + y), toward_zero(x - y),
                  toward_zero(x * y), is_above(a, b) ? b : a, is_above(a, b) ? a : b,
-                 fabs(x) < 0x1p31 ? (uint32_t)(int32_t)x : 0);
+                 fabs(x) < 0x1p31 ? (uint32_t)(int32_t)x : 0, (a << 1 < b << 1 ? a : b) & INT32_MAX,
+                 (a << 1 < b << 1 ? b : a) & INT32_MAX);
     }
 }
 
@@ -212,6 +222,13 @@ void expect_loads(const uint32_t *in, uint32_t *out)
     for (uint32_t row = 0; row < 16; row++)
         for (uint32_t i = 0; i < LANES; i++)
             out[row * LANES + i] = i == 7 ? in[row] : in[row * 200 / 4 + i];
+}
+
+void expect_narrow_loads(const uint32_t *in, uint32_t *out)
+{
+    const uint8_t *bytes = (const uint8_t *)in;
+    for (uint32_t i = 0; i < LANES; i++)
+        PUT_LANE(out, i, bytes[3 + i], bytes[6 + 2 * i] + 256u * bytes[7 + 2 * i]);
 }
 
 void expect_coherence(const uint32_t *in, uint32_t *out)

@@ -9,6 +9,7 @@
 #define SELF_TESTS(X)                                                                      \
     X(launch, 1, 0, "a launch ends at the host interrupt, with caches cleared")            \
     X(integers, 1, 0, "integer operations; shift counts wrap; mul24 is unsigned")          \
+    X(immediates, 1, 0, "per-lane and small immediates; both ALUs at once")                \
     X(flags, 1, 0, "carry and sign flags, and flags set under a condition")                \
     X(floats, 1, 0, "floats round toward zero and have no denormals")                      \
     X(sfu, 1, 1.01e-4, "recip, rsqrt, exp2 and log2 are within 1e-4")                      \
@@ -21,6 +22,7 @@
     X(vpm_modes, 1, 0, "vertical reads and packed writes of the VPM")                      \
     X(stores, 1, 0, "partial, narrow, vertical and strided stores touch only their bytes") \
     X(loads, 1, 0, "strided and vertical DMA loads")                                       \
+    X(narrow_loads, 1, 0, "DMA loads of bytes and halves, read as packed vectors")         \
     X(coherence, 1, 0, "DMA, and a TMU on a fresh line, see a finished store")             \
     X(unlocked_dma, 12, 0, "QPUs with their own VPM rows need no mutex for DMA")           \
     X(mutex, 12, 0, "the mutex makes a load and a store atomic")                           \

@@ -144,7 +144,7 @@ class Hangs(Board):
     def test_the_doctor_reports_what_fails(self):
         self.assertRegex(self.output("", DOCTOR), r"through vcsm-cma(.|\n)*\n(\d+) of \2 self-tests passed")
         self.assertRegex(self.output("--fail-launch 3", DOCTOR, status=1),
-                         "FAIL +integers .*\n.*timed out.*\n.*a reset cleared it\nok +flags")
+                         "FAIL +integers .*\n.*timed out.*\n.*a reset cleared it\nok +immediates")
         self.assertRegex(self.output("--fail-launch 2 --failure early", DOCTOR, status=1),
                          "FAIL +launch .*\n +row 0, lane 0: got 3ea50000, expected")
 
@@ -183,6 +183,13 @@ class Neighbours(Board):
         self.steps(DEV_MEM, "open", "close")
         self.assertCountEqual(self.calls(r"release (\S+)"), handles + self.calls(r"allocate \S+ -> (\S+)"))
         self.assertEqual(list(self.ledgers.iterdir()), [])
+
+    def test_handles_from_before_a_reboot_are_left_alone(self):
+        self.steps(DEV_MEM, "open")
+        [ledger] = self.ledgers.iterdir()
+        ledger.rename(ledger.with_name("00000000" + ledger.name[8:]))
+        self.steps(DEV_MEM, "open")
+        self.assertEqual(self.calls("release"), [])
 
     def test_a_list_of_handles_that_others_could_write_is_refused(self):
         self.ledgers.mkdir()

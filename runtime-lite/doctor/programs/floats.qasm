@@ -14,5 +14,7 @@
         fmin vpm, r0, r4
         fmax vpm, r0, r4
         ftoi vpm, r0
-        ldi vw_setup, STORE_ROWS | 7 << 23
+        fminabs vpm, r0, r4
+        fmaxabs vpm, r0, r4
+        ldi vw_setup, STORE_ROWS | 9 << 23
         mov vw_addr, output
