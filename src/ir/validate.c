@@ -119,6 +119,7 @@ static void find_dominators(Validator *v)
             if (pred->idom)
                 idom = idom ? common_dominator(idom, pred) : pred;
         }
+        assert(idom && "the walk came from a predecessor that finishes later");
         finished[i]->idom = idom;
     }
     for (uint32_t i = 0; i + 1 < count; i++)

@@ -15,8 +15,8 @@ typedef struct {
 typedef void Pass(IrFunction *fn, Lowering *lowering);
 
 /* On one work-item's code. */
-Pass promote_private, mark_stale_loads, unroll_rows, merge_accesses, fold_group_ids, mark_gathers,
-    map_work_items, split_lanes;
+Pass enclose_locks, promote_private, mark_stale_loads, unroll_rows, merge_accesses, fold_group_ids,
+    mark_gathers, map_work_items, split_lanes;
 /* From there to a QPU's. */
 Pass mask_divergence, replicate_vectors;
 /* On a QPU's code. */

@@ -28,6 +28,7 @@ enum { REQUIRED, OPTIONAL };
 /* clang-format off */
 static const PassRow pipeline[] = {
     {"clean-up",          clean_up,          STAGE_KERNEL,  REQUIRED},
+    {"enclose-locks",     enclose_locks,     STAGE_KERNEL,  REQUIRED},
     {"promote-private",   promote_private,   STAGE_KERNEL,  OPTIONAL},
     {"fold-group-ids",    fold_group_ids,    STAGE_KERNEL,  OPTIONAL},
     {"mark-stale-loads",  mark_stale_loads,  STAGE_KERNEL,  REQUIRED},

@@ -28,26 +28,33 @@ static Block *block_for(Walk *w, LLVMBasicBlockRef block)
     return entry->has_number ? &w->blocks[entry->number] : NULL;
 }
 
+typedef struct {
+    LLVMBasicBlockRef block;
+    unsigned successors_left;
+} Visit;
+
+static Visit start_visit(Importer *im, LLVMBasicBlockRef block)
+{
+    block_entry(im, block)->has_number = true;
+    return (Visit){block, LLVMGetNumSuccessors(LLVMGetBasicBlockTerminator(block))};
+}
+
 /* Reverse postorder, with a branch's first successor first. */
 static void order_blocks(Importer *im)
 {
-    typedef struct {
-        LLVMBasicBlockRef block;
-        unsigned successors_left;
-    } Visit;
-    VEC(Visit) stack = {0};
-    for (LLVMBasicBlockRef next = LLVMGetEntryBasicBlock(im->function); next || stack.count;) {
-        if (next && !block_entry(im, next)->has_number) {
-            block_entry(im, next)->has_number = true;
-            VEC_PUSH(&im->scratch, stack,
-                     (Visit){next, LLVMGetNumSuccessors(LLVMGetBasicBlockTerminator(next))});
+    Visit *stack = ARENA_NEW(&im->scratch, Visit, LLVMCountBasicBlocks(im->function));
+    stack[0] = start_visit(im, LLVMGetEntryBasicBlock(im->function));
+    for (uint32_t depth = 1; depth;) {
+        Visit *top = &stack[depth - 1];
+        if (!top->successors_left) {
+            VEC_PUSH(&im->scratch, im->order, top->block);
+            depth--;
+            continue;
         }
-        Visit *top = &stack.items[stack.count - 1];
-        next = top->successors_left
-                   ? LLVMGetSuccessor(LLVMGetBasicBlockTerminator(top->block), --top->successors_left)
-                   : NULL;
-        if (!next)
-            VEC_PUSH(&im->scratch, im->order, stack.items[--stack.count].block);
+        LLVMBasicBlockRef next =
+            LLVMGetSuccessor(LLVMGetBasicBlockTerminator(top->block), --top->successors_left);
+        if (!block_entry(im, next)->has_number)
+            stack[depth++] = start_visit(im, next);
     }
     LLVMBasicBlockRef *order = im->order.items;
     for (uint32_t i = 0, j = im->order.count - 1; i < j; i++, j--) {

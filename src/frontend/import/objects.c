@@ -31,7 +31,7 @@ static uint32_t claim(Importer *im, uint32_t *used, uint64_t bytes, uint64_t ali
     uint64_t offset = round_up_to(*used, alignment < 4 ? 4 : alignment);
     if (bytes > limit || offset + bytes > limit)
         import_fail(im, "the kernel needs at least %llu bytes of %s memory; the limit is %u",
-                    (unsigned long long)(offset + bytes), area, limit);
+                    (unsigned long long)offset + bytes, area, limit);
     *used = (uint32_t)round_up_to(offset + bytes, 4);
     return (uint32_t)offset;
 }
