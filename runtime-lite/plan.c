@@ -187,9 +187,10 @@ const char *plan_make(Plan *plan, const PlanRequest *request)
         Layout layout = lay_out(variant, request, plan->local);
         uint64_t rounds =
             layout.teams ? divide_up(layout.positions, layout.per_round * layout.teams) : UINT64_MAX;
-        if (rounds > INT32_MAX || rounds * variant->rules.cost >= least_time)
+        uint64_t time = rounds * variant->rules.cost + variant->rules.start_cost;
+        if (rounds > INT32_MAX || time >= least_time)
             continue;
-        least_time = rounds * variant->rules.cost;
+        least_time = time;
         plan->variant = variant;
         plan->qpu_count = layout.teams * layout.team_size;
         plan->control_bytes = FRAMES_BYTE + plan->qpu_count * layout.frame_bytes + LINE;

@@ -26,6 +26,7 @@ typedef struct {
     uint32_t disjoint;        /* 1: no written buffer may overlap another argument's */
     uint32_t group[3];        /* the only group shape that it runs, or zeros */
     uint32_t cost;            /* of one round on one QPU, to be compared with the kernel's other variants */
+    uint32_t start_cost;      /* and of fetching its code */
     uint32_t budget;          /* work that a QPU does before it suspends itself */
     uint32_t local_place;     /* a VariantLocalPlace */
     uint32_t vpm_rows;        /* that each QPU has to itself */

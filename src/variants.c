@@ -2,8 +2,8 @@
  * dimensions, no offsets, buffers that do not overlap, a group's shape. The planner picks the cheapest. */
 #include "variants.h"
 
-#include "ir/cfg.h"
 #include "ir/range.h"
+#include "normalize/estimate.h"
 #include "normalize/traits.h"
 
 #include <string.h>
@@ -11,7 +11,7 @@
 enum {
     LARGEST_SPECIALIZED = 20000, /* instructions; a larger kernel gets as few variants as possible */
     LARGEST_INTERLEAVED = 1500,
-    SMALLEST_INTERLEAVED = 40, /* without a loop; less work than this hides behind its stores anyway */
+    LARGEST_FOURFOLD = 120, /* instructions */
     INSTRUCTION_CACHE = 512,
     MOST_VARIANTS = 12,
 };
@@ -32,35 +32,17 @@ typedef struct {
     bool uses_vpm; /* for local memory, so that it runs only if that is small */
 } Outcome;
 
-/* The waits that the back end's count of instructions leaves out, weighted as it weights them. */
-static uint64_t estimate_stalls(IrFunction *fn)
+static uint32_t cost_of(const VariantRules *rules, const CodegenResult *code, Estimate estimate)
 {
-    enum { LOAD_LATENCY = 100, TMU_TURN = 12, DMA_LATENCY = 80, ROUTINE = 200 };
-    uint64_t total = 0;
-    IR_EACH_BLOCK (block, fn) {
-        uint64_t clocks = 0;
-        uint32_t asked = 0, waits = 0;
-        IR_EACH_INSTR (instr, block) {
-            asked |= instr->op == IR_TMU_REQUEST;
-            waits |= instr->op == IR_TMU_RECEIVE && asked;
-            clocks += instr->op == IR_TMU_REQUEST                  ? TMU_TURN
-                      : instr->op == IR_VDR || instr->op == IR_VDW ? DMA_LATENCY
-                      : instr->op == IR_CALL                       ? ROUTINE
-                                                                   : 0;
-        }
-        if (!block->cold)
-            total += (clocks + waits * LOAD_LATENCY) << 3 * min_u32(ir_loop_depth(block), 8);
-    }
-    return total;
-}
-
-static uint32_t cost_of(const VariantRules *rules, uint64_t clocks)
-{
-    /* Vectors that cross the ends of rows make irregular stores, which the count does not see. */
+    uint64_t own = code->weighted_cycles + estimate.waits;
+    /* Neither limit hides the other completely. The loop over rounds has given both a weight of 8. */
+    uint64_t clocks = (own > estimate.shared ? own + estimate.shared / 4 : estimate.shared + own / 4) / 8 + 1;
+    /* What cold blocks and spills do is not in the count. */
     if (rules->mapping == MAP_FLAT || rules->mapping == MAP_TEAM_FLAT)
         clocks += clocks / 8;
-    clocks = clocks / 8 + 1;
-    return clocks < INT32_MAX ? (uint32_t)clocks : INT32_MAX;
+    if (!rules->plain || code->spill_bytes)
+        clocks *= 2;
+    return clocks < 1U << 30 ? (uint32_t)clocks : 1U << 30;
 }
 
 static BlobVariant keep(Arena *arena, const IrFunction *fn, const CodegenResult *code, VariantRules rules)
@@ -81,19 +63,19 @@ static BlobVariant keep(Arena *arena, const IrFunction *fn, const CodegenResult 
 static Outcome add_variant(Selection *s, const IrFunction *source, VariantRules rules)
 {
     /* A spill to RAM is a transfer that the metered work does not include. */
-    enum { SPILL_SLOWDOWN = 8 };
+    enum { SPILL_SLOWDOWN = 8, COLD_INSTRUCTION_CLOCKS = 6 };
     Arena scratch = {0};
     IrFunction *fn = ir_clone_function(&scratch, source);
     Lowering lowering = {
         .kernel = s->description, .rules = rules, .tries_vpm = s->tries_vpm && variant_has_teams(&rules)};
     fn->vpm_rows = lowering.rules.vpm_rows = VARIANT_VPM_ROWS;
     pipeline_run(fn, &lowering, STAGE_VARIANT, s->hooks);
-    uint64_t stalls = estimate_stalls(fn);
+    Estimate estimate = estimate_time(fn);
     CodegenResult code = codegen(fn, s->codegen_options);
 
     rules = lowering.rules;
-    rules.cost = cost_of(&rules, code.weighted_cycles + stalls);
-    rules.cost += code.spill_bytes ? rules.cost / 2 : 0;
+    rules.cost = cost_of(&rules, &code, estimate);
+    rules.start_cost = COLD_INSTRUCTION_CLOCKS * estimate.instructions;
     rules.budget /= code.spill_bytes ? SPILL_SLOWDOWN : 1;
     rules.spill_bytes = code.spill_bytes;
     rules.resume_offset = code.resume_offset;
@@ -115,7 +97,7 @@ static bool is_enabled(const Selection *s, const char *step)
 static bool may_interleave(const Selection *s, Outcome narrower, uint32_t vectors)
 {
     return narrower.has_room && !s->traits.gathers && s->traits.size * vectors <= LARGEST_INTERLEAVED &&
-           (s->traits.has_loop || s->traits.size >= SMALLEST_INTERLEAVED) && is_enabled(s, INTERLEAVE_STEP);
+           is_enabled(s, INTERLEAVE_STEP);
 }
 
 static void add_ungrouped(Selection *s, const IrFunction *fn, VariantRules rules)
@@ -130,9 +112,15 @@ static void add_ungrouped(Selection *s, const IrFunction *fn, VariantRules rules
     rows.lane_dimension = s->traits.lane_dimension;
     rows.stack_dimension = s->traits.stack_dimension;
     Outcome outcome = add_variant(s, fn, rows);
-    rows.vectors = 2;
-    if (may_interleave(s, outcome, rows.vectors) && !s->traits.flattens_range)
-        add_variant(s, fn, rows);
+    /* A short kernel without loops waits for the store engine, and four vectors share a transfer. */
+    bool is_short = s->traits.size <= LARGEST_FOURFOLD;
+    rows.vectors = is_short && !s->traits.has_loop ? 4 : 2;
+    if (s->traits.flattens_range) {
+        rows.dimensions = 1;
+        rows.lane_dimension = rows.stack_dimension = 0;
+    }
+    for (; rows.vectors <= (is_short ? 4 : 2) && may_interleave(s, outcome, rows.vectors); rows.vectors *= 2)
+        outcome = add_variant(s, fn, rows);
     rules.mapping = MAP_FLAT;
     if (rules.dimensions > 1 && !s->traits.flattens_range)
         add_variant(s, fn, rules);

@@ -46,6 +46,8 @@ static IrValue shift_by_constant(IrBuilder *b, IrOp op, IrValue x, uint32_t coun
     if (op == IR_ASR && has_constant(x, IR_SHL) && operand(x, 1)->imm == count &&
         ir_upper_bound(operand(x, 0)) <= (uint32_t)INT32_MAX >> count)
         return operand(x, 0);
+    if (op == IR_SHL && has_constant(x, IR_ADD))
+        return ir_opi(b, IR_ADD, ir_opi(b, op, operand(x, 0), count), operand(x, 1)->imm << count);
     if (!has_constant(x, op))
         return NULL;
     uint32_t total = count + (operand(x, 1)->imm & 31);

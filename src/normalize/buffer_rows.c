@@ -1,8 +1,8 @@
-/* Loads four words at a time where each work-item walks along a row of its own.
+/* Loads several words at a time where each work-item walks along a row of its own.
  *
- * A plain load then touches 16 lines, which push each other out of the TMU's small cache, and the whole GPU
- * queues at the L2 cache. Here every fourth iteration makes four loads of four rows each and transposes them,
- * so that a line is asked for a quarter as often.
+ * A plain load then touches 16 lines, which push each other out of the caches, and the whole GPU queues for
+ * them. Here the lanes instead read a stretch of one row together, and a transpose hands each item its own
+ * words, so that a line is asked for once or twice.
  *
  * Needs and leaves: only word loads that the TMU may serve.
  */
@@ -13,100 +13,133 @@
 #include "normalize/passes.h"
 #include "normalize/shuffle.h"
 
-enum { WORDS = 4, MOST_PER_LOOP = 4, MOST_LOOPS = 32 };
+/* The buffer moves down in two steps, to save copies: the front after each iteration, the rest when the
+ * front is used up. */
+enum { FRONT = 4, MOST_WORDS = IR_LANES, MOST_PER_LOOP = 4, MOST_WALKS = 32, MOST_CARRIED_VALUES = 16 };
 
 typedef struct {
     IrBlock *preheader;
-    IrInstr *loads[MOST_PER_LOOP];
-    bool falls[MOST_PER_LOOP];
+    IrInstr *loads[FRONT]; /* of an iteration's words, in order */
     uint32_t count;
+    uint32_t words; /* in the buffer */
 } Walk;
 
-static Walk find_walk(IrFunction *fn, PolyCache *polys, const IrLoop *loop)
+/* The loads that, from `first` on, take all the words by which it steps. */
+static bool find_walk(Walk *walk, PolyCache *polys, const IrLoop *loop, IrInstr *const *first,
+                      IrInstr *const *end)
 {
-    Walk walk = {.preheader = ir_preheader(loop)};
+    const IrInstr *load = *first;
+    IrValue mask = ir_mask_of(load);
+    int32_t step;
+    if (!load->access.lanes_apart || load->access.space == IR_LOCAL || load->access.unaligned ||
+        !ir_dominates(load->block, ir_latch(loop)) ||
+        (ir_loop_contains(loop, mask->block) && !load_mask_runs_out(loop, mask)) ||
+        !poly_constant_step(polys, loop, load->src[0], &step) || (step != 4 && step != 8 && step != 16))
+        return false;
+    *walk = (Walk){.preheader = ir_preheader(loop)};
+    for (IrInstr *const *next = first; next < end && walk->count < (uint32_t)step / 4; next++) {
+        uint32_t apart;
+        if ((*next)->block == load->block && ir_mask_of(*next) == mask &&
+            poly_constant_difference(poly_of(polys, (*next)->src[0]), poly_of(polys, load->src[0]), &apart) &&
+            apart == 4 * walk->count)
+            walk->loads[walk->count++] = *next;
+    }
+    return walk->count == (uint32_t)step / 4;
+}
+
+static bool is_in_a_walk(const Walk *walks, uint32_t count, const IrInstr *load)
+{
+    for (const Walk *walk = walks; walk < walks + count; walk++)
+        for (uint32_t i = 0; i < walk->count; i++)
+            if (walk->loads[i] == load)
+                return true;
+    return false;
+}
+
+static uint32_t find_walks(Walk *walks, IrFunction *fn, PolyCache *polys, const IrLoop *loop)
+{
     /* Deeper loops mostly walk short windows, or the same row again. */
     IrInstrs loads = loop->depth <= 2 ? loads_of_loop(fn, loop) : (IrInstrs){0};
-    VEC_EACH (each, loads) {
-        IrInstr *load = *each;
-        IrValue mask = ir_mask_of(load);
-        int32_t step;
-        if (walk.count < MOST_PER_LOOP && load->access.lanes_apart && load->access.space != IR_LOCAL &&
-            !load->access.unaligned && ir_dominates(load->block, ir_latch(loop)) &&
-            (!ir_loop_contains(loop, mask->block) || load_mask_runs_out(loop, mask)) &&
-            poly_constant_step(polys, loop, load->src[0], &step) && abs(step) == 4) {
-            walk.falls[walk.count] = step < 0;
-            walk.loads[walk.count++] = load;
-        }
+    uint32_t count = 0, carried = 0;
+    for (uint32_t i = 0; i < loads.count && i < MOST_WALKS && count < MOST_PER_LOOP; i++)
+        if (!is_in_a_walk(walks, count, loads.items[i]))
+            count += find_walk(&walks[count], polys, loop, loads.items + i, loads.items + loads.count);
+    IR_EACH_PHI (phi, loop->header)
+        carried++;
+    /* Rows of different lengths are short, and many sums leave few registers. */
+    bool is_cramped = ir_latch(loop)->last->op == IR_BRANCH_ANY || carried > MOST_CARRIED_VALUES || count > 2;
+    for (uint32_t i = 0; i < count; i++)
+        walks[i].words = is_cramped ? FRONT : MOST_WORDS / count;
+    return count;
+}
+
+static void transpose(IrBuilder *b, IrValue *values, uint32_t count)
+{
+    for (uint32_t bit = 1; bit < count; bit *= 2)
+        shuffle_swap_bits(b, values, count, bit, bit);
+}
+
+static uint32_t buffer_of(const Walk *walk, uint32_t word)
+{
+    return walk->loads[0]->id * (MOST_WORDS + 1) + word;
+}
+
+static void refill(IrBuilder *b, const Walk *walk)
+{
+    const IrInstr *load = walk->loads[0];
+    IrValue starts = ir_select(b, ir_mask_of(load), load->src[0], ir_input(b, INPUT_FRAME, 0)),
+            values[MOST_WORDS];
+    for (uint32_t i = 0; i < walk->words; i++)
+        values[i] = starts;
+    if (walk->words < IR_LANES)
+        transpose(b, values, walk->words);
+    IrValue along = ir_opi(b, IR_SHL, ir_opi(b, IR_AND, ir_leaf(b, IR_LANE, 0), walk->words - 1), 2);
+    for (uint32_t i = 0; i < walk->words; i++) {
+        IrValue start = walk->words < IR_LANES ? values[i] : ir_opi(b, IR_BROADCAST, starts, i);
+        values[i] = ir_load(b, load->access, ir_op2(b, IR_ADD, start, along));
     }
-    return walk;
+    transpose(b, values, walk->words);
+    for (uint32_t i = 0; i < walk->words; i++)
+        ir_set(b, buffer_of(walk, i), values[i]);
 }
 
-static void transpose_in_fours(IrBuilder *b, IrValue *values)
+static void move_down(IrBuilder *b, const Walk *walk, uint32_t words, uint32_t distance)
 {
-    shuffle_swap_bits(b, values, WORDS, 1, 1);
-    shuffle_swap_bits(b, values, WORDS, 2, 2);
+    for (uint32_t i = 0; i < words; i++)
+        ir_set(b, buffer_of(walk, i),
+               i + distance < words ? ir_get(b, buffer_of(walk, i + distance), IR_WORD)
+                                    : ir_undef(b->fn, IR_WORD));
 }
 
-static uint32_t buffer_of(const IrInstr *load, uint32_t word)
+static IrValue is_multiple(IrBuilder *b, IrValue value, uint32_t unit)
 {
-    return load->id * (WORDS + 1) + word;
+    return ir_opi(b, IR_EQ, ir_opi(b, IR_AND, value, unit - 1), 0);
 }
 
-static void refill(IrBuilder *b, const IrInstr *load, bool falls)
+static void buffer_walk(IrFunction *fn, const Walk *walk)
 {
-    /* Idle lanes read the start of the frame. */
-    IrValue spare = ir_input(b, INPUT_FRAME, falls ? 4 * (WORDS - 1) : 0);
-    IrValue first = ir_select(b, ir_mask_of(load), load->src[0], spare),
-            values[WORDS] = {first, first, first, first};
-    transpose_in_fours(b, values);
-    IrValue along = ir_opi(b, IR_SHL, ir_opi(b, IR_AND, ir_leaf(b, IR_LANE, 0), WORDS - 1), 2);
-    for (uint32_t i = 0; i < WORDS; i++)
-        values[i] = ir_load(b, load->access, ir_op2(b, falls ? IR_SUB : IR_ADD, values[i], along));
-    transpose_in_fours(b, values);
-    for (uint32_t i = 0; i < WORDS; i++)
-        ir_set(b, buffer_of(load, i), values[i]);
-}
-
-/* The loads from `from` up to `to` share one test, at the last of them. */
-static void buffer_walk(IrFunction *fn, const Walk *walk, uint32_t from, uint32_t to)
-{
-    uint32_t phase = buffer_of(walk->loads[from], WORDS);
+    uint32_t iteration = buffer_of(walk, MOST_WORDS);
     IrBuilder b = ir_before(fn, walk->preheader->last);
-    ir_set(&b, phase, ir_const(fn, 0));
-    for (uint32_t i = from; i < to; i++)
-        for (uint32_t word = 0; word < WORDS; word++)
-            ir_set(&b, buffer_of(walk->loads[i], word), ir_undef(fn, IR_WORD));
-    b = ir_before(fn, walk->loads[to - 1]);
-    IrValue now = ir_get(&b, phase, IR_WORD);
-    ir_set(&b, phase, ir_opi(&b, IR_ADD, now, 1));
-    IrIf is_empty = ir_if(&b, IR_BRANCH, ir_opi(&b, IR_EQ, ir_opi(&b, IR_AND, now, WORDS - 1), 0), false);
-    for (uint32_t i = from; i < to; i++)
-        refill(&b, walk->loads[i], walk->falls[i]);
-    ir_end_if(&b, &is_empty);
-    for (uint32_t i = from; i < to; i++) {
-        IrValue value = ir_get(&b, buffer_of(walk->loads[i], 0), IR_WORD);
-        for (uint32_t word = 1; word < WORDS; word++)
-            ir_set(&b, buffer_of(walk->loads[i], word - 1),
-                   ir_get(&b, buffer_of(walk->loads[i], word), IR_WORD));
-        ir_set(&b, buffer_of(walk->loads[i], WORDS - 1), ir_undef(fn, IR_WORD));
-        walk->loads[i]->replacement = value;
-    }
-    for (uint32_t i = from; i < to; i++)
-        ir_remove(walk->loads[i]);
-}
-
-/* Whether `first` can wait until `later`: nothing between them uses it or has an effect. */
-static bool can_wait_for(const IrInstr *first, const IrInstr *later)
-{
-    for (const IrInstr *instr = first->next; instr && !ir_is(instr, IR_EFFECT); instr = instr->next) {
-        for (uint32_t i = 0; i < instr->src_count; i++)
-            if (instr->src[i] == first)
-                return false;
-        if (instr == later)
-            return true;
-    }
-    return false;
+    ir_set(&b, iteration, ir_const(fn, 0));
+    move_down(&b, walk, walk->words, walk->words);
+    b = ir_before(fn, walk->loads[0]);
+    IrValue now = ir_get(&b, iteration, IR_WORD);
+    ir_set(&b, iteration, ir_opi(&b, IR_ADD, now, 1));
+    IrIf front_is_empty = ir_if(&b, IR_BRANCH, is_multiple(&b, now, FRONT / walk->count), false);
+    IrValue is_empty =
+        walk->words == FRONT ? ir_truth(fn, true) : is_multiple(&b, now, walk->words / walk->count);
+    IrIf all_is_empty = ir_if(&b, IR_BRANCH, is_empty, false);
+    refill(&b, walk);
+    ir_else(&b, &all_is_empty);
+    move_down(&b, walk, walk->words, FRONT);
+    ir_end_if(&b, &all_is_empty);
+    ir_end_if(&b, &front_is_empty);
+    IrValue values[FRONT];
+    for (uint32_t i = 0; i < walk->count; i++)
+        values[i] = ir_get(&b, buffer_of(walk, i), IR_WORD);
+    move_down(&b, walk, FRONT, walk->count);
+    for (uint32_t i = 0; i < walk->count; i++)
+        ir_replace(walk->loads[i], values[i]);
 }
 
 void buffer_rows(IrFunction *fn, Lowering *lowering)
@@ -114,21 +147,13 @@ void buffer_rows(IrFunction *fn, Lowering *lowering)
     (void)lowering;
     ir_normalize_loops(fn);
     PolyCache polys = {0};
-    Walk walks[MOST_LOOPS];
+    Walk walks[MOST_WALKS + MOST_PER_LOOP];
     uint32_t count = 0;
-    VEC_EACH (loop, fn->loops) {
-        if (count < MOST_LOOPS)
-            walks[count] = find_walk(fn, &polys, *loop);
-        count += count < MOST_LOOPS && walks[count].count;
-    }
+    VEC_EACH (loop, fn->loops)
+        count += count < MOST_WALKS ? find_walks(walks + count, fn, &polys, *loop) : 0;
     arena_free(&polys.arena);
-    for (const Walk *walk = walks; walk < walks + count; walk++) {
-        for (uint32_t to = walk->count, from; to; to = from) {
-            for (from = to - 1; from && can_wait_for(walk->loads[from - 1], walk->loads[to - 1]);)
-                from--;
-            buffer_walk(fn, walk, from, to);
-        }
-    }
+    for (uint32_t i = 0; i < count; i++)
+        buffer_walk(fn, &walks[i]);
     if (count) {
         ir_promote_variables(fn);
         ir_clean_up(fn);

@@ -66,13 +66,30 @@ IrValue dma_unstage(IrBuilder *b, uint32_t row, uint32_t bytes)
     return ir_opi(b, IR_AND, value, UINT32_MAX >> (32 - 8 * bytes));
 }
 
-void dma_store(IrBuilder *b, DmaShape shape, uint32_t gap, IrValue address)
+void dma_store(IrBuilder *b, DmaShape shape, IrValue gap, IrValue address)
 {
     uint32_t fields = DMA_SETUP | shape.rows << 23 | shape.elements << 16 |
                       (shape.down ? 0 : VDW_HORIZONTAL) | 2 * narrowness(shape.bytes);
     if (shape.rows > 1)
-        IR_EMIT(b, IR_VDW_STRIDE, 0, ir_const(b->fn, VDW_STRIDE_SETUP | gap));
+        IR_EMIT(b, IR_VDW_STRIDE, 0, ir_opi(b, IR_OR, gap ? gap : ir_const(b->fn, 0), VDW_STRIDE_SETUP));
     IR_EMIT(b, IR_VDW, 0, with_row(b, fields, 0, 7), address);
+}
+
+uint32_t dma_store_clocks(const IrInstr *vdw)
+{
+    uint32_t fields = vdw->src[0]->op == IR_ADD ? vdw->src[0]->src[1]->imm : 0;
+    return 22 + (fields >> 23 & 127) * (8 + (fields >> 16 & 127) * 3 / 8);
+}
+
+IrIf dma_keep_for_irregular(IrBuilder *b, IrValue irregular, IrInstr *const *stores, uint32_t count)
+{
+    IrIf branch = ir_if(b, IR_BRANCH_ANY, irregular, true);
+    for (uint32_t i = 0; i < count; i++) {
+        ir_remove(stores[i]);
+        ir_insert(stores[i], b->block, b->before);
+    }
+    ir_else(b, &branch);
+    return branch;
 }
 
 void dma_load(IrBuilder *b, DmaShape shape, IrValue address)
@@ -90,7 +107,7 @@ void dma_load(IrBuilder *b, DmaShape shape, IrValue address)
 void dma_store_word(IrBuilder *b, IrValue address, IrValue value)
 {
     dma_stage(b, &value, 1, 4);
-    dma_store(b, (DmaShape){1, 1, 4, false}, 0, address);
+    dma_store(b, (DmaShape){1, 1, 4, false}, NULL, address);
 }
 
 IrValue dma_load_word(IrBuilder *b, IrValue address)

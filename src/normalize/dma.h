@@ -17,8 +17,16 @@ typedef struct {
 void dma_stage(IrBuilder *b, const IrValue *values, uint32_t count, uint32_t bytes);
 IrValue dma_unstage(IrBuilder *b, uint32_t row, uint32_t bytes);
 
-/* `gap` is the number of bytes between rows. Does not wait. */
-void dma_store(IrBuilder *b, DmaShape shape, uint32_t gap, IrValue address);
+enum { DMA_LARGEST_GAP = 0xffff };
+
+/* `gap` is the number of bytes between rows, or NULL for none. Does not wait. */
+void dma_store(IrBuilder *b, DmaShape shape, IrValue gap, IrValue address);
+
+/* How long an IR_VDW that dma_store made keeps the engine busy. */
+uint32_t dma_store_clocks(const IrInstr *vdw);
+
+/* Opens a rare branch and moves the stores into it; the builder is left in the other arm. */
+IrIf dma_keep_for_irregular(IrBuilder *b, IrValue irregular, IrInstr *const *stores, uint32_t count);
 
 /* Across only, from rows that follow each other. Waits for earlier stores, and for the load. */
 void dma_load(IrBuilder *b, DmaShape shape, IrValue address);

@@ -17,7 +17,7 @@
 #include "normalize/rounds.h"
 
 enum { LARGEST_WINDOW = 16, MOST_REGISTERS = 20, MOST_SITES = 32 };
-enum { STEPS_LEFT, INDEX, OPERAND, FIRST_SUM };
+enum { STEPS_LEFT, INDEX, OPERAND, FIRST_TALLY, FIRST_SUM = FIRST_TALLY + LARGEST_WINDOW / 4 };
 
 typedef struct {
     const IrInstr *model; /* one of its atomics */
@@ -133,26 +133,57 @@ static void add_to(IrBuilder *b, const Sums *sums, uint32_t which, IrValue truth
     ir_set(b, sums->first_variable + which, ir_select(b, truth, sum, old));
 }
 
+static void count_down_steps(IrBuilder *b, IrBlock *loop)
+{
+    IrValue left = ir_opi(b, IR_ADD, ir_get(b, STEPS_LEFT, IR_WORD), UINT32_MAX);
+    ir_set(b, STEPS_LEFT, left);
+    ir_while(b, loop, IR_BRANCH, ir_op1(b, IR_BNOT, ir_opi(b, IR_EQ, left, 0)));
+}
+
+/* Where every lane adds the same, hits are first counted in bytes, four registers' worth at once. */
+static void tally(IrBuilder *b, IrValue place, uint32_t tallies)
+{
+    IrValue hit = ir_op2(b, IR_SHL, ir_const(b->fn, 1), ir_opi(b, IR_ROR, place, 1));
+    IrValue which = ir_opi(b, IR_ROR, ir_opi(b, IR_AND, place, ~0x30U), 6);
+    for (uint32_t i = 0; i < tallies; i++) {
+        IrValue old = ir_get(b, FIRST_TALLY + i, IR_WORD), raised = ir_op2(b, IR_V8ADDS, old, hit);
+        ir_set(b, FIRST_TALLY + i, ir_select(b, ir_opi(b, IR_EQ, which, i), raised, old));
+    }
+}
+
 static void add_to_window(IrBuilder *b, const Site *site, IrValue mask, bool is_operand_uniform)
 {
+    enum { STEPS_PER_TRIP = 4 };
+    const Sums *sums = site->sums;
     IrValue operand = site->atomic->src[1];
+    bool counts = sums->model->imm == IR_ATOMIC_ADD && is_operand_uniform && sums->registers > 2;
+    uint32_t tallies = counts ? (sums->registers + 3) / 4 : 0, steps = counts ? STEPS_PER_TRIP : 1;
     ir_set(b, INDEX, ir_select(b, mask, ir_opi(b, IR_SHR, site->offset, 2), ir_const(b->fn, UINT32_MAX)));
     ir_set(b, OPERAND, operand);
-    ir_set(b, STEPS_LEFT, ir_const(b->fn, IR_LANES));
+    ir_set(b, STEPS_LEFT, ir_const(b->fn, IR_LANES / steps));
+    for (uint32_t i = 0; i < tallies; i++)
+        ir_set(b, FIRST_TALLY + i, ir_const(b->fn, 0));
     IrBlock *loop = ir_do(b);
-    IrValue index = ir_get(b, INDEX, IR_WORD);
+    IrValue first = ir_get(b, INDEX, IR_WORD);
     if (!is_operand_uniform) {
         operand = ir_get(b, OPERAND, IR_WORD);
         ir_set(b, OPERAND, ir_opi(b, IR_ROTATE, operand, 1));
     }
-    ir_set(b, INDEX, ir_opi(b, IR_ROTATE, index, 1));
-    /* The register's number in the lane that holds the word, and something large in the others. */
-    IrValue which = ir_opi(b, IR_ROR, ir_op2(b, IR_XOR, index, ir_leaf(b, IR_LANE, 0)), 4);
-    for (uint32_t i = 0; i < site->sums->registers; i++)
-        add_to(b, site->sums, i, ir_opi(b, IR_EQ, which, i), operand);
-    IrValue left = ir_opi(b, IR_ADD, ir_get(b, STEPS_LEFT, IR_WORD), UINT32_MAX);
-    ir_set(b, STEPS_LEFT, left);
-    ir_while(b, loop, IR_BRANCH, ir_op1(b, IR_BNOT, ir_opi(b, IR_EQ, left, 0)));
+    for (uint32_t step = 0; step < steps; step++) {
+        /* The low four bits are zero in the lane that holds the word, and the rest name its register. */
+        IrValue index = ir_opi(b, IR_ROTATE, first, step),
+                place = ir_op2(b, IR_XOR, index, ir_leaf(b, IR_LANE, 0));
+        if (counts)
+            tally(b, place, tallies);
+        for (uint32_t i = 0; !counts && i < sums->registers; i++)
+            add_to(b, sums, i, ir_opi(b, IR_EQ, ir_opi(b, IR_ROR, place, 4), i), operand);
+    }
+    ir_set(b, INDEX, ir_opi(b, IR_ROTATE, first, steps));
+    count_down_steps(b, loop);
+    for (uint32_t i = 0; counts && i < sums->registers; i++) {
+        IrValue hits = ir_opi(b, IR_SHR, ir_get(b, FIRST_TALLY + i / 4, IR_WORD), 8 * (i % 4));
+        add_to(b, sums, i, ir_truth(b->fn, true), ir_op2(b, IR_IMUL, ir_opi(b, IR_AND, hits, 0xff), operand));
+    }
 }
 
 static void emit_atomic(IrBuilder *b, const IrInstr *model, IrValue address, IrValue operand, IrValue mask)
@@ -201,11 +232,7 @@ static void apply_sums(IrFunction *fn, const Sums *sums, IrInstr *place)
     for (uint32_t i = 1; i < sums->registers; i++)
         ir_set(&b, sums->first_variable + i - 1, ir_get(&b, sums->first_variable + i, IR_WORD));
     ir_set(&b, INDEX, ir_opi(&b, IR_ADD, address, 4 * IR_LANES));
-    IrValue left = ir_opi(&b, IR_ADD, ir_get(&b, STEPS_LEFT, IR_WORD), UINT32_MAX);
-    ir_set(&b, STEPS_LEFT, left);
-    ir_while(&b, loop, IR_BRANCH,
-             sums->registers > 1 ? ir_opi(&b, IR_ULT, ir_opi(&b, IR_ADD, left, UINT32_MAX), LARGEST_WINDOW)
-                                 : ir_truth(fn, false));
+    count_down_steps(&b, loop);
 }
 
 void gather_atomics(IrFunction *fn, Lowering *lowering)

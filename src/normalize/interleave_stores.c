@@ -72,14 +72,15 @@ static void store_rows(IrBuilder *b, const Record *record)
     if (record->bytes == 3) {
         IrValue row = shuffle_close_gaps(b, values[0]);
         dma_stage(b, &row, 1, 4);
-        dma_store(b, (DmaShape){1, 3 * IR_LANES, 1, false}, 0, address);
+        dma_store(b, (DmaShape){1, 3 * IR_LANES, 1, false}, NULL, address);
         return;
     }
     shuffle_to_memory_order(b, values, count);
     uint32_t rows = min_u32(count, ROUTINE_MOST_WORDS);
     for (uint32_t row = 0; row < count; row += rows) {
         dma_stage(b, values + row, rows, 4);
-        dma_store(b, (DmaShape){rows, IR_LANES, 4, false}, 0, ir_opi(b, IR_ADD, address, row * 4 * IR_LANES));
+        dma_store(b, (DmaShape){rows, IR_LANES, 4, false}, NULL,
+                  ir_opi(b, IR_ADD, address, row * 4 * IR_LANES));
     }
 }
 
@@ -91,12 +92,7 @@ static void rewrite(IrFunction *fn, const Record *record)
     if (record->is_checked)
         irregular =
             ir_op2(&b, IR_BOR, irregular, dma_is_out_of_line(&b, record->last->src[0], record->bytes));
-    IrIf branch = ir_if(&b, IR_BRANCH_ANY, irregular, true);
-    for (uint32_t i = 0; i < record->count; i++) {
-        ir_remove(record->stores[i]);
-        ir_insert(record->stores[i], b.block, b.before);
-    }
-    ir_else(&b, &branch);
+    IrIf branch = dma_keep_for_irregular(&b, irregular, record->stores, record->count);
     store_rows(&b, record);
     ir_end_if(&b, &branch);
 }

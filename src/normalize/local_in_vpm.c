@@ -11,6 +11,7 @@
 #include "ir/range.h"
 #include "ir/shape.h"
 #include "normalize/dma.h"
+#include "normalize/local_liveness.h"
 #include "normalize/passes.h"
 #include "normalize/rounds.h"
 #include "normalize/shuffle.h"
@@ -22,11 +23,6 @@ typedef struct {
     Poly origin; /* lane 0's offset in the group's memory */
     bool is_contiguous, is_aligned;
 } VpmAccess;
-
-static bool is_local(const IrInstr *instr)
-{
-    return ir_is(instr, IR_MEMORY) && instr->access.space == IR_LOCAL;
-}
 
 static bool describe(VpmAccess *access, PolyCache *polys, IrShapes shapes, IrValue lane)
 {
@@ -161,7 +157,7 @@ void local_in_vpm(IrFunction *fn, Lowering *lowering)
     ir_hoist_invariants(fn);
     IrValue lane = ir_entry_leaf(fn, IR_LANE, 0);
     IrShapes shapes = ir_find_shapes(fn);
-    IrInstrs found = ir_collect_backward(fn, is_local);
+    IrInstrs found = ir_collect_backward(fn, is_local_access);
     PolyCache polys = {0};
     VpmAccess *accesses = ARENA_NEW(&polys.arena, VpmAccess, min_u32(found.count, MOST_ACCESSES));
     bool fits = found.count && found.count <= MOST_ACCESSES &&

@@ -13,6 +13,7 @@
 #include "ir/optimize.h"
 #include "ir/shape.h"
 #include "normalize/dma.h"
+#include "normalize/local_liveness.h"
 #include "normalize/passes.h"
 #include "normalize/rounds.h"
 
@@ -27,18 +28,14 @@ enum {
 
 typedef struct {
     const VariantRules *rules;
-    const IrBlock *round;    /* its first block */
+    const IrBlock *round; /* its first block */
+    const bool *is_live;
     uint8_t *behind, *ahead; /* by barrier */
 } Phases;
 
-static bool is_local(const IrInstr *instr)
-{
-    return ir_is(instr, IR_MEMORY) && instr->access.space == IR_LOCAL;
-}
-
 static bool is_fetch(const IrInstr *instr)
 {
-    return is_local(instr) && instr->op == IR_LOAD && !instr->access.coherent;
+    return is_local_access(instr) && instr->op == IR_LOAD && !instr->access.coherent;
 }
 
 static bool is_barrier(const IrInstr *instr)
@@ -48,7 +45,7 @@ static bool is_barrier(const IrInstr *instr)
 
 static uint8_t action_of(const IrInstr *instr)
 {
-    return is_fetch(instr) ? FETCHES : is_local(instr) && instr->op != IR_LOAD ? STORES : 0;
+    return is_fetch(instr) ? FETCHES : is_local_access(instr) && instr->op != IR_LOAD ? STORES : 0;
 }
 
 static bool moves_if_fetched(const Phases *p, const IrInstr *barrier)
@@ -116,7 +113,8 @@ static bool dma_is_cheaper(IrFunction *fn, const Phases *p, IrInstrs fetches, Ir
 {
     uint32_t deepest_move = 0;
     VEC_EACH (barrier, barriers)
-        if (moves(p, *barrier) && ir_loop_depth((*barrier)->block) > deepest_move)
+        if (moves(p, *barrier) && p->is_live[(*barrier)->id] &&
+            ir_loop_depth((*barrier)->block) > deepest_move)
             deepest_move = ir_loop_depth((*barrier)->block);
     if (!deepest_move || fetches.count > MOST_DMA_LOADS * p->rules->vectors)
         return !fetches.count;
@@ -154,7 +152,7 @@ static void move_block(IrBuilder *b, const VariantRules *rules)
     DmaShape piece = {VARIANT_COPY_BYTES / 64, IR_LANES, 4, false};
     offset = ir_get(b, COPIED, IR_WORD);
     dma_load(b, piece, ir_op2(b, IR_ADD, from, offset));
-    dma_store(b, piece, 0, ir_op2(b, IR_ADD, to, offset));
+    dma_store(b, piece, NULL, ir_op2(b, IR_ADD, to, offset));
     offset = ir_op2(b, IR_ADD, offset, ir_opi(b, IR_IMUL, members, VARIANT_COPY_BYTES));
     ir_set(b, COPIED, offset);
     ir_while(b, loop, IR_BRANCH, ir_op2(b, IR_ULT, offset, bytes));
@@ -164,7 +162,7 @@ static void move_block(IrBuilder *b, const VariantRules *rules)
 static IrValue add_block_address(IrBuilder *b, IrInstr *instr, void *context)
 {
     (void)context;
-    if (is_local(instr)) {
+    if (is_local_access(instr)) {
         IrValue origin = ir_opi(b, IR_SUB, ir_get(b, BLOCK, IR_WORD), VARIANT_POINTER_BIAS);
         instr->src[0] = ir_op2(b, IR_ADD, instr->src[0], origin);
     }
@@ -203,11 +201,12 @@ void lower_barriers(IrFunction *fn, Lowering *lowering)
     VariantRules *rules = &lowering->rules;
     if (!variant_counts_groups(rules))
         return;
-    ir_normalize_loops(fn);
+    ir_hoist_invariants(fn);
     IrInstr *rounds = rounds_counter(fn);
     Phases p = {.rules = rules, .round = rounds ? rounds->block : NULL};
     IrInstrs barriers = ir_collect_backward(fn, is_barrier), fetches = ir_collect_backward(fn, is_fetch);
     find_phases(&p, fn);
+    p.is_live = find_live_local_memory(fn, p.round);
     bool stays = dma_is_cheaper(fn, &p, fetches, barriers);
     if (!stays)
         rules->local_place = LOCAL_IN_FRESH_BLOCKS;
@@ -219,7 +218,9 @@ void lower_barriers(IrFunction *fn, Lowering *lowering)
     ir_set(&b, BLOCK, ir_input(&b, INPUT_LOCAL_START, 0));
     VEC_EACH (each, barriers) {
         b = ir_before(fn, *each);
-        if (!stays && moves(&p, *each)) {
+        if (!stays && moves(&p, *each) && !p.is_live[(*each)->id]) {
+            next_block(&b);
+        } else if (!stays && moves(&p, *each)) {
             if (p.behind[(*each)->id] & STORES)
                 team_sync(&b, rules);
             move_block(&b, rules);

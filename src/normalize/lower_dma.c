@@ -11,8 +11,6 @@
 #include "normalize/dma.h"
 #include "normalize/passes.h"
 
-enum { LARGEST_GAP = 0xffff };
-
 static uint32_t elements_of(const IrInstr *access)
 {
     return ir_access_bytes(access->access) / access->access.bytes;
@@ -56,7 +54,7 @@ static void lower_store(IrBuilder *b, const IrInstr *store, IrShapes shapes)
     if (!stride && has_uniform_values(store, shapes)) {
         IrIf guard = if_any_active(b, store);
         dma_stage(b, store->src + 1, words, 4);
-        dma_store(b, (DmaShape){1, count, bytes, words > 1}, 0, address);
+        dma_store(b, (DmaShape){1, count, bytes, words > 1}, NULL, address);
         ir_end_if(b, &guard);
         return;
     }
@@ -67,7 +65,7 @@ static void lower_store(IrBuilder *b, const IrInstr *store, IrShapes shapes)
         stride = (int32_t)size;
         ir_remark(b->fn, store->at,
                   "store with no known pattern: up to 13 times slower unless it is contiguous");
-    } else if ((uint32_t)stride - size > LARGEST_GAP) {
+    } else if ((uint32_t)stride - size > DMA_LARGEST_GAP) {
         irregular = ir_truth(b->fn, true);
         ir_remark(b->fn, store->at, "scattered store: one transfer for each work-item");
     } else if (stride != (int32_t)size || size > 4) {
@@ -84,9 +82,9 @@ static void lower_store(IrBuilder *b, const IrInstr *store, IrShapes shapes)
     if (bytes < 4)
         dma_stage(b, store->src + 1, 1, contiguous ? size : 4);
     if (contiguous)
-        dma_store(b, (DmaShape){1, IR_LANES * count, bytes, false}, 0, address);
+        dma_store(b, (DmaShape){1, IR_LANES * count, bytes, false}, NULL, address);
     else
-        dma_store(b, (DmaShape){IR_LANES, count, bytes, true}, ((uint32_t)stride - size) & LARGEST_GAP,
+        dma_store(b, (DmaShape){IR_LANES, count, bytes, true}, ir_const(b->fn, (uint32_t)stride - size),
                   address);
     ir_end_if(b, &branch);
 }

@@ -21,7 +21,7 @@ Pass enclose_locks, promote_private, mark_stale_loads, unroll_rows, merge_access
 Pass mask_divergence, replicate_vectors;
 /* On a QPU's code. */
 Pass gather_atomics, local_in_vpm, lower_barriers, regroup_addresses, count_down, raise_loads,
-    interleave_stores, lower_atomics, lower_dma, buffer_rows, stream_loads, pack_loads, prefetch_loads,
-    lower_loads, lower_divide, lower_multiply, meter_work;
+    interleave_stores, stack_stores, lower_atomics, lower_dma, buffer_rows, stream_loads, pack_loads,
+    prefetch_loads, lower_loads, lower_divide, lower_multiply, meter_work;
 
 #endif

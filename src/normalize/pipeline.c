@@ -45,6 +45,7 @@ static const PassRow pipeline[] = {
     {"regroup-addresses", regroup_addresses, STAGE_VARIANT, OPTIONAL},
     {"raise-loads",       raise_loads,       STAGE_VARIANT, OPTIONAL},
     {"interleave-stores", interleave_stores, STAGE_VARIANT, OPTIONAL},
+    {"stack-stores",      stack_stores,      STAGE_VARIANT, OPTIONAL},
     {"lower-atomics",     lower_atomics,     STAGE_VARIANT, REQUIRED},
     {"lower-dma",         lower_dma,         STAGE_VARIANT, REQUIRED},
     {"count-down",        count_down,        STAGE_VARIANT, OPTIONAL},

@@ -5,6 +5,8 @@
  */
 #include "ir/builder.h"
 #include "ir/optimize.h"
+#include "ir/polynomial.h"
+#include "normalize/loads.h"
 #include "normalize/passes.h"
 
 typedef struct {
@@ -35,6 +37,32 @@ static void find_differences(IrFunction *fn, bool *differs)
             }
         }
     }
+}
+
+/* A load whose vectors lie side by side is near an active lane's word in all of them, so needs no mask. */
+static void unmask_wide_loads(IrFunction *fn, const Replication *r)
+{
+    IrShapes shapes = ir_find_shapes(fn);
+    PolyCache polys = {0};
+    IR_EACH_BLOCK (block, fn) {
+        IR_EACH_INSTR (load, block) {
+            if (load->op != IR_LOAD || load->access.coherent || load->access.space == IR_LOCAL ||
+                !r->differs[load->id] || !r->differs[ir_mask_of(load)->id] || ir_mask_of(load)->op == IR_PHI)
+                continue;
+            const Poly *address = poly_of(&polys, load->src[0]);
+            uint32_t reach = LOAD_STRAY_BYTES / 2 / r->vectors;
+            bool is_near =
+                load->access.some_active && llabs(ir_stride(shapes, load->src[0])) <= reach / IR_LANES;
+            for (const PolyTerm *term = address->terms; term < address->terms + address->count; term++)
+                for (int i = 0; i < POLY_DEGREE && term->atoms[i]; i++)
+                    is_near &=
+                        !r->differs[term->atoms[i]->id] ||
+                        (term->atoms[i]->op == IR_VECTOR && !term->atoms[1] && term->coefficient <= reach);
+            if (is_near)
+                load->src[1] = ir_truth(fn, true);
+        }
+    }
+    arena_free(&polys.arena);
 }
 
 static IrValue *copies_of(const Replication *r, IrValue value)
@@ -80,10 +108,12 @@ void replicate_vectors(IrFunction *fn, Lowering *lowering)
     if (lowering->rules.vectors == 1)
         return;
     Arena scratch = {0};
+    ir_truth(fn, true); /* so that the tables cover it */
     uint32_t originals = fn->value_count;
     Replication r = {lowering->rules.vectors, ARENA_NEW(&scratch, bool, originals), NULL};
     r.copies = ARENA_NEW(&scratch, IrValue, originals * r.vectors);
     find_differences(fn, r.differs);
+    unmask_wide_loads(fn, &r);
     IR_EACH_BLOCK (block, fn)
         IR_EACH_INSTR (instr, block)
             if (r.differs[instr->id])
