@@ -72,14 +72,14 @@ INLINE bool fetch_line(Qpu *q, uint32_t line)
     return true;
 }
 
-INLINE bool read_uniform(Qpu *q, unsigned slot)
+INLINE bool read_uniform(Qpu *q, const Step *step)
 {
     if (!q->uniform_line && !uniforms_enter_line(q))
         return false;
     uint32_t address = q->uniform_address;
-    set_constant(q, slot, *(const uint32_t *)ram_bytes(&q->gpu->ram, address));
+    set_constant(q, step, *(const uint32_t *)ram_bytes(&q->gpu->ram, address));
     if (UNLIKELY(ram_line_suspect(q->uniform_line))) {
-        set_junk(q, slot, ram_cached_marks(q->gpu, address));
+        set_junk(q, step, ram_cached_marks(q->gpu, address));
         ram_note_junk_load(q, address);
     }
     q->uniform_address = address + 4;
@@ -151,7 +151,7 @@ INLINE bool run_outward(Qpu *q, const Step *step, StepKind kind)
     q->step = step;
     switch (kind) {
     case STEP_FETCH: return fetch_line(q, step->immediate);
-    case STEP_UNIFORM: return read_uniform(q, step->dest);
+    case STEP_UNIFORM: return read_uniform(q, step);
     case STEP_BRANCH: run_branch(q, step); return true;
     case STEP_VPM_READ: vpm_read(q, step->dest); return true;
     case STEP_VPM_WRITE: vpm_write(q, step->a); return true;
@@ -164,7 +164,7 @@ INLINE bool run_outward(Qpu *q, const Step *step, StepKind kind)
     case STEP_TMU_REQUEST: return !qpu_must_yield(q) && (tmu_request(q, step->mode, step->a), true);
     case STEP_TMU_POP: {
         const TmuLoad *load = tmu_pop(q, step->mode);
-        copy_value(q, SLOT_R4, &load->data, load->junk);
+        copy_value(q, step, &load->data, load->junk);
         return true;
     }
     case STEP_BROKEN_RULES: report_broken_rules(q, step->immediate); return true;
@@ -176,56 +176,53 @@ INLINE bool run_outward(Qpu *q, const Step *step, StepKind kind)
     }
 }
 
-#define OUTWARD_STEPS(X)                                                                            \
-    X(FETCH)                                                                                        \
-    X(UNIFORM)                                                                                      \
-    X(BRANCH)                                                                                       \
-    X(VPM_READ)                                                                                     \
-    X(VPM_WRITE) X(CONTROL) X(DMA_START) X(DMA_WAIT) X(SEMAPHORE) X(MUTEX_ACQUIRE) X(MUTEX_RELEASE) \
-        X(TMU_REQUEST) X(TMU_POP) X(BROKEN_RULES) X(UNUSABLE) X(END)
+#define OUTWARD_STEPS(X)                                                                           \
+    X(FETCH)                                                                                       \
+    X(UNIFORM) X(BRANCH) X(VPM_READ) X(VPM_WRITE) X(CONTROL) X(DMA_START) X(DMA_WAIT) X(SEMAPHORE) \
+        X(MUTEX_ACQUIRE) X(MUTEX_RELEASE) X(TMU_REQUEST) X(TMU_POP) X(BROKEN_RULES) X(UNUSABLE) X(END)
 
-#define AS_ALU_CASE(id, ...)         \
-    case STEP_##id:                  \
-        run_alu(q, step, STEP_##id); \
-        break;
-#define AS_CARRY_CASE(id) AS_ALU_CASE(CARRY_##id, )
-#define AS_OUTWARD_CASE(id)                   \
-    case STEP_##id:                           \
-        if (!run_outward(q, step, STEP_##id)) \
-            return;                           \
-        break;
+#define LANE_STEPS(X)                                                           \
+    X(MOVE, run_move(q, step))                                                  \
+    X(MOVE_IF, run_move_if(q, step))                                            \
+    X(CONSTANT, set_constant(q, step, step->immediate))                         \
+    X(LINK, q->branch_taken ? set_constant(q, step, step->immediate) : (void)0) \
+    X(LANE_CONSTANTS, run_lane_constants(q, step))                              \
+    X(BROADCAST, run_broadcast(q, step))                                        \
+    X(BROADCAST_QUADS, run_permute(q, step, 0, 0, 3))                           \
+    X(ROTATE, run_rotate(q, step, QPU_LANES - 1))                               \
+    X(ROTATE_QUADS, run_rotate(q, step, 3))                                     \
+    X(UNPACK, run_unpack(q, step))                                              \
+    X(PACK, run_pack(q, step))                                                  \
+    X(SATURATING_ADD, run_alu(q, step, STEP_SATURATING_ADD))                    \
+    X(MARK_OVERFLOW, run_mark_overflow(q, step))                                \
+    X(SFU, run_sfu(q, step))
+
+/* Each handler ends in a jump of its own, which the host predicts far better than one shared by all. */
+#define AS_HANDLER(id, action) \
+    step_##id : action;        \
+    goto *handlers[(++step)->kind];
+#define AS_ALU_HANDLER(id, ...) AS_HANDLER(id, run_alu(q, step, STEP_##id))
+#define AS_CARRY_HANDLER(id) AS_ALU_HANDLER(CARRY_##id, )
+#define AS_OUTWARD_HANDLER(id) AS_HANDLER(id, if (!run_outward(q, step, STEP_##id)) return )
+
+#define AS_ENTRY(id, ...) [STEP_##id] = &&step_##id,
+#define AS_CARRY_ENTRY(id) AS_ENTRY(CARRY_##id)
 
 void QPU_RUN(Qpu *q)
 {
-    for (const Step *step = q->step;;) {
-        switch ((StepKind)step->kind) {
-            QPU_OPS(AS_ALU_CASE)
-            CARRY_STEPS(AS_CARRY_CASE)
-            AS_ALU_CASE(SATURATING_ADD, )
-            OUTWARD_STEPS(AS_OUTWARD_CASE)
-        case STEP_MOVE: copy_value(q, step->dest, SLOT_AT(q, step->a_at), q->junk[step->a]); break;
-        case STEP_MOVE_IF: run_move_if(q, step); break;
-        case STEP_CONSTANT: set_constant(q, step->dest, step->immediate); break;
-        case STEP_LANE_CONSTANTS: run_lane_constants(q, step); break;
-        case STEP_BROADCAST: run_broadcast(q, step); break;
-        case STEP_BROADCAST_QUADS: run_permute(q, step, 0, 0, 3); break;
-        case STEP_ROTATE: run_rotate(q, step, QPU_LANES - 1); break;
-        case STEP_ROTATE_QUADS: run_rotate(q, step, 3); break;
-        case STEP_UNPACK: run_unpack(q, step); break;
-        case STEP_PACK: run_pack(q, step); break;
-        case STEP_MARK_OVERFLOW: run_mark_overflow(q, step); break;
-        case STEP_SFU: run_sfu(q, step); break;
-        case STEP_LINK:
-            if (q->branch_taken)
-                set_constant(q, step->dest, step->immediate);
-            break;
-        case STEP_NEXT_BLOCK:
-            if (!next_block(q))
-                return;
-            step = q->step;
-            continue;
-        default: __builtin_unreachable();
-        }
-        step++;
-    }
+    static const void *const handlers[] = {QPU_OPS(AS_ENTRY) CARRY_STEPS(AS_CARRY_ENTRY) LANE_STEPS(AS_ENTRY)
+                                               OUTWARD_STEPS(AS_ENTRY) AS_ENTRY(NEXT_BLOCK)};
+    const Step *step = q->step;
+    goto *handlers[step->kind];
+
+    QPU_OPS(AS_ALU_HANDLER)
+    CARRY_STEPS(AS_CARRY_HANDLER)
+    LANE_STEPS(AS_HANDLER)
+    OUTWARD_STEPS(AS_OUTWARD_HANDLER)
+
+step_NEXT_BLOCK:
+    if (!next_block(q))
+        return;
+    step = q->step;
+    goto *handlers[step->kind];
 }

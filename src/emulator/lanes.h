@@ -63,28 +63,33 @@ INLINE void run_alu(Qpu *q, const Step *step, StepKind kind)
             PARTS(dest->bits)[p] = result[p];
 }
 
-INLINE void copy_value(Qpu *q, unsigned slot, const Value *source, bool junk)
+INLINE void copy_value(Qpu *q, const Step *step, const Value *source, bool junk)
 {
-    Value *dest = &q->slots[slot];
+    Value *dest = SLOT_AT(q, step->dest_at);
+    q->junk[step->dest] = junk;
     vector_copy(&dest->bits, &source->bits);
     if (UNLIKELY(junk)) {
         vector_copy(&dest->marks, &source->marks);
         vector_copy(&dest->origins, &source->origins);
     }
-    q->junk[slot] = junk;
 }
 
-INLINE void set_constant(Qpu *q, unsigned slot, uint32_t bits)
+INLINE void run_move(Qpu *q, const Step *step)
 {
-    vector_fill(&q->slots[slot].bits, bits);
-    q->junk[slot] = false;
+    copy_value(q, step, SLOT_AT(q, step->a_at), q->junk[step->a]);
 }
 
-INLINE void set_junk(Qpu *q, unsigned slot, Junk junk)
+INLINE void set_constant(Qpu *q, const Step *step, uint32_t bits)
 {
-    vector_fill(&q->slots[slot].marks, junk.marks);
-    vector_fill(&q->slots[slot].origins, junk.origin);
-    q->junk[slot] = junk.marks;
+    vector_fill(&SLOT_AT(q, step->dest_at)->bits, bits);
+    q->junk[step->dest] = false;
+}
+
+INLINE void set_junk(Qpu *q, const Step *step, Junk junk)
+{
+    vector_fill(&SLOT_AT(q, step->dest_at)->marks, junk.marks);
+    vector_fill(&SLOT_AT(q, step->dest_at)->origins, junk.origin);
+    q->junk[step->dest] = junk.marks;
 }
 
 INLINE void run_move_if(Qpu *q, const Step *step)
@@ -108,9 +113,9 @@ INLINE void run_broadcast(Qpu *q, const Step *step)
     const Value *source = SLOT_AT(q, step->a_at);
     unsigned lane = step->mode;
     bool junk = q->junk[step->a];
-    set_constant(q, step->dest, source->bits.lane[lane]);
+    set_constant(q, step, source->bits.lane[lane]);
     if (UNLIKELY(junk))
-        set_junk(q, step->dest, (Junk){source->marks.lane[lane], source->origins.lane[lane]});
+        set_junk(q, step, (Junk){source->marks.lane[lane], source->origins.lane[lane]});
 }
 
 INLINE void run_lane_constants(Qpu *q, const Step *step)
@@ -145,7 +150,7 @@ INLINE void run_rotate(Qpu *q, const Step *step, uint32_t moving)
     const Value *r5 = &q->slots[SLOT_R5];
     run_permute(q, step, step->mode ? step->mode : r5->bits.lane[0], moving, 0);
     if (UNLIKELY(!step->mode && q->junk[SLOT_R5] && r5->marks.lane[0] % QPU_LANES))
-        set_junk(q, step->dest, (Junk){~0U, r5->origins.lane[0]});
+        set_junk(q, step, (Junk){~0U, r5->origins.lane[0]});
 }
 
 INLINE Part unpack_integer(unsigned mode, Part a)

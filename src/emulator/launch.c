@@ -8,7 +8,6 @@
 #include <pmmintrin.h>
 #endif
 
-#define NEVER UINT64_MAX
 #define EVERY_LANE(x)                                      \
     {                                                      \
         {                                                  \
@@ -68,16 +67,32 @@ void qpu_jitter(Qpu *q)
         q->block_start += random_below(q->gpu, roll ? 64 : 4096);
 }
 
+static void add_turn(Qpu *q)
+{
+    Turn *turns = q->gpu->turns, turn = qpu_turn(q);
+    unsigned at = QPU_COUNT - 1;
+    for (; at > 0 && turns[at - 1] > turn; at--)
+        turns[at] = turns[at - 1];
+    turns[at] = turn;
+    q->state = QPU_RUNNING;
+}
+
+/* Replaces the first turn by a later one and keeps the order, with no branch for the host to mispredict. */
+static void postpone_first_turn(Turn *turns, Turn later)
+{
+    for (unsigned i = 0; i < QPU_COUNT; i++) {
+        Turn candidate = turns[i] > later ? turns[i] : later;
+        turns[i] = candidate < turns[i + 1] ? candidate : turns[i + 1];
+    }
+}
+
 void qpu_wake(Qpu *q, Clock time)
 {
     Gpu *gpu = q->gpu;
     qpu_stall_until(q, time, EMULATOR_CAUSE_SYNC);
     if (gpu->launch.shuffle_seed)
         qpu_jitter(q);
-    q->state = QPU_RUNNING;
-    gpu->turns[q->number] = qpu_turn(q);
-    if (qpu_turn(q) < gpu->next_turn)
-        gpu->next_turn = qpu_turn(q);
+    add_turn(q);
 }
 
 static void reset(Gpu *gpu)
@@ -85,8 +100,8 @@ static void reset(Gpu *gpu)
     for (Qpu *q = gpu->qpus; q < gpu->qpus + QPU_COUNT; q++) {
         memset(&q->state, 0, offsetof(Qpu, tmu) - offsetof(Qpu, state));
         q->tmu[0].requested = q->tmu[0].popped = q->tmu[1].requested = q->tmu[1].popped = 0;
-        gpu->turns[q->number] = NEVER;
     }
+    memset(gpu->turns, 0xff, sizeof gpu->turns);
     memset(&gpu->timing, 0, sizeof gpu->timing);
     memset(gpu->semaphores, 0, sizeof gpu->semaphores);
     vpm_reset(&gpu->vpm);
@@ -113,34 +128,26 @@ static void start_qpus(Gpu *gpu, uint32_t count, uint32_t control_list)
             continue;
         for (unsigned slot = 0; slot <= SLOT_CARRY; slot++)
             make_junk(q, slot);
-        q->state = QPU_RUNNING;
         q->block_start = gpu->launch.shuffle_seed ? random_below(gpu, 2048) : 0;
         block_enter(q, entry[1]);
         uniforms_restart(q, entry[0]);
-        gpu->turns[q->number] = qpu_turn(q);
+        add_turn(q);
     }
 }
 
 /* Returns a QPU that has passed the deadline, or NULL once none can run. */
 static const Qpu *run_qpus(Gpu *gpu, Clock deadline)
 {
-    for (;;) {
-        uint64_t first = NEVER, second = NEVER;
-        for (unsigned i = 0; i < QPU_COUNT; i++) {
-            uint64_t turn = gpu->turns[i], higher = turn > first ? turn : first;
-            second = higher < second ? higher : second;
-            first = turn < first ? turn : first;
-        }
-        if (first == NEVER)
-            return NULL;
-        Qpu *q = &gpu->qpus[first % 16];
-        if (first / 16 > deadline)
+    while (gpu->turns[0] != NO_TURN) {
+        Qpu *q = &gpu->qpus[gpu->turns[0] % 16];
+        Clock now = gpu->turns[0] / 16, next = gpu->turns[1] / 16;
+        if (now > deadline)
             return q;
-        gpu->next_turn = second;
-        gpu->run_limit = (second / 16 < deadline ? second / 16 : deadline) + RUN_AHEAD_CLOCKS;
+        gpu->run_limit = (next < deadline ? next : deadline) + RUN_AHEAD_CLOCKS;
         gpu->run_qpu(q);
-        gpu->turns[q->number] = q->state == QPU_RUNNING ? qpu_turn(q) : NEVER;
+        postpone_first_turn(gpu->turns, q->state == QPU_RUNNING ? qpu_turn(q) : NO_TURN);
     }
+    return NULL;
 }
 
 static void check_ending(Gpu *gpu)
@@ -203,6 +210,7 @@ static void run_launch(Gpu *gpu, uint32_t qpu_count, uint32_t control_list, bool
 
 LaunchResult gpu_launch(Gpu *gpu, uint32_t qpu_count, uint32_t control_list, bool flush, Clock deadline)
 {
+    assert(deadline <= LATEST_DEADLINE);
     fenv_t host_environment;
     reset(gpu);
     fegetenv(&host_environment);

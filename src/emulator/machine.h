@@ -62,6 +62,11 @@ typedef struct {
 
 typedef enum { QPU_IDLE, QPU_RUNNING, QPU_AT_SEMAPHORE, QPU_AT_MUTEX } QpuState;
 
+/* A QPU's time, then its number in the low four bits. */
+typedef uint32_t Turn;
+#define NO_TURN UINT32_MAX
+enum { LATEST_DEADLINE = 1000 * CLOCKS_PER_MILLISECOND }; /* leaves a Turn room for any stall that follows */
+
 typedef struct Gpu Gpu;
 
 struct Qpu {
@@ -119,8 +124,7 @@ struct Gpu {
     EmulatorCost *profile, *line_profile;
     uint64_t random;
 
-    uint64_t turns[QPU_COUNT]; /* qpu_turn() of each running QPU */
-    uint64_t next_turn;        /* the earliest among those that are not running on the host now */
+    Turn turns[QPU_COUNT + 1]; /* of the QPUs that can run, in order; the first is running on the host */
     Clock run_limit, end_time;
     uint8_t semaphores[QPU_SEMAPHORES];
     const Qpu *mutex_holder, *interrupter;
@@ -140,16 +144,15 @@ static inline uint32_t qpu_address(const Qpu *q)
     return q->block->address + (uint32_t)q->step->instruction * QPU_INSTRUCTION_BYTES;
 }
 
-/* Orders the QPUs by time, then by number. */
-static inline uint64_t qpu_turn(const Qpu *q)
+static inline Turn qpu_turn(const Qpu *q)
 {
-    return qpu_now(q) << 4 | q->number;
+    return (Turn)qpu_now(q) << 4 | q->number;
 }
 
 /* A QPU runs ahead of the others freely, but touches what they share only when it is the furthest behind. */
 static inline bool qpu_must_yield(const Qpu *q)
 {
-    return qpu_turn(q) > q->gpu->next_turn;
+    return qpu_turn(q) > q->gpu->turns[1];
 }
 
 #ifdef __SSE2_MATH__

@@ -13,7 +13,7 @@
 
 enum { PART_LANES = PART_BYTES / 4, PART_COUNT = QPU_LANES / PART_LANES };
 
-typedef uint32_t Part __attribute__((vector_size(PART_BYTES), may_alias));
+typedef uint32_t Part __attribute__((vector_size(PART_BYTES)));
 typedef int32_t SignedPart __attribute__((vector_size(PART_BYTES)));
 typedef float FloatPart __attribute__((vector_size(PART_BYTES)));
 typedef uint8_t BytePart __attribute__((vector_size(PART_BYTES)));

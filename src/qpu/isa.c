@@ -6,6 +6,12 @@
 #define AS_INFO(id, ...) [QPU_##id] = {__VA_ARGS__},
 const QpuOpInfo qpu_op_info[QPU_OP_COUNT] = {QPU_OPS(AS_INFO)};
 
+/* The operation of each code, plus 1. Those that an ALU lacks fall past its codes. */
+#define PLACE(code, id) [(code) == QPU_NO_CODE ? 32 + (id) : (code)] = (id) + 1,
+#define AS_ADD_CODE(id, name, add, mul, ...) PLACE(add, QPU_##id)
+#define AS_MUL_CODE(id, name, add, mul, ...) PLACE(mul, QPU_##id)
+static const uint8_t ops_on_add[] = {QPU_OPS(AS_ADD_CODE)}, ops_on_mul[] = {QPU_OPS(AS_MUL_CODE)};
+
 /* member, lowest bit, width */
 #define COMMON_FIELDS(X) X(sig, 60, 4) X(ws, 44, 1) X(add.waddr, 38, 6) X(mul.waddr, 32, 6)
 #define RESULT_FIELDS(X) X(pm, 56, 1) X(pack, 52, 4) X(add.cond, 49, 3) X(mul.cond, 46, 3) X(sf, 45, 1)
@@ -90,16 +96,10 @@ bool qpu_decode(uint64_t word, QpuInstr *instr)
         return instr->load_mode <= QPU_LOAD_SEMAPHORE && instr->load_mode != 2;
     }
     OPERAND_FIELDS(GET)
-    bool known = false;
-    for (QpuOp op = 0; op < QPU_OP_COUNT; op++) {
-        if (qpu_op_info[op].add_code == (word >> ADD_OP_SHIFT & 31)) {
-            instr->add.op = (uint8_t)op;
-            known = true;
-        }
-        if (qpu_op_info[op].mul_code == (word >> MUL_OP_SHIFT & 7))
-            instr->mul.op = (uint8_t)op;
-    }
-    return known;
+    uint8_t add = ops_on_add[word >> ADD_OP_SHIFT & 31];
+    instr->add.op = (uint8_t)(add ? add - 1 : QPU_NOP);
+    instr->mul.op = ops_on_mul[word >> MUL_OP_SHIFT & 7] - 1;
+    return add;
 }
 
 uint32_t qpu_small_immediate_value(unsigned code)
