@@ -48,7 +48,7 @@ BUILTIN float minmag(float x, float y)
 
 BUILTIN float fdim(float x, float y)
 {
-    return pick(either_is_nan(x, y), NAN, pick(above(x, y), x - y, 0.0f));
+    return keep_either_nan(x, y, pick(above(x, y), x - y, 0.0f));
 }
 
 BUILTIN float degrees(float radians)
@@ -63,7 +63,7 @@ BUILTIN float radians(float degrees)
 
 BUILTIN float mix(float x, float y, float share)
 {
-    return pick(either_is_nan(x, y), NAN, keep_nan(share, x + (y - x) * share));
+    return keep_either_nan(x, y, keep_nan(share, x + (y - x) * share));
 }
 
 BUILTIN float step(float edge, float x)

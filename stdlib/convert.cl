@@ -103,8 +103,8 @@ HELPER float to_float(float x, Rounding mode)
 #define TO_FLOAT_FROM(FROM, S, U) EACH_ROUNDING(TO_FLOAT, TO_ZERO, FROM)
 EACH_TYPE(TO_FLOAT_FROM)
 
-/* x must be less than 2^31 in size. */
-HELPER int round_to_int(float x, Rounding mode)
+/* x must be less than 2^31 in size. `sign` is its sign bit, which may be known better than x is. */
+HELPER int round_to_int(float x, uint sign, Rounding mode)
 {
     int chopped = __vc4_ftoi(x);
     float back = __vc4_itof(chopped);
@@ -112,11 +112,13 @@ HELPER int round_to_int(float x, Rounding mode)
     case TO_ZERO: return chopped;
     case UPWARD: return chopped + above(x, back);
     case DOWNWARD: return chopped - above(back, x);
-    case TO_EVEN: break;
+    case TO_EVEN: return __vc4_ftoi(x + flip_sign(half_toward_even(x), sign));
     }
-    /* From an odd number a half is enough to move on; from an even one it takes a little more. */
-    float part = x - back;
-    return chopped + __vc4_ftoi(part * pick(chopped & 1, 2.0f, 0x1.fffffep0f));
+}
+
+HELPER int round_to_int(float x, Rounding mode)
+{
+    return round_to_int(x, sign_bit(x), mode);
 }
 
 /* Floats of 2^31 and up are whole, so they need no rounding. */
@@ -127,12 +129,12 @@ HELPER long round_to_long(float x, Rounding mode)
                            : pick(magnitude_bits(x) < as_uint(0x1p31f), (long)round_to_int(x, mode), chopped);
 }
 
-#define NARROW_FROM_FLOAT(T, LOW, HIGH)                                     \
-    HELPER T T##_from_float(float x, Rounding mode, bool saturate)          \
-    {                                                                       \
-        if (!saturate)                                                      \
-            return round_to_int(x, mode);                                   \
-        return pick(is_nan(x), 0, round_to_int(limit(x, LOW, HIGH), mode)); \
+#define NARROW_FROM_FLOAT(T, LOW, HIGH)                                                            \
+    HELPER T T##_from_float(float x, Rounding mode, bool saturate)                                 \
+    {                                                                                              \
+        if (!saturate)                                                                             \
+            return round_to_int(x, mode);                                                          \
+        return pick(is_nan(x), 0, round_to_int(limit(x, LOW, HIGH), LOW ? sign_bit(x) : 0, mode)); \
     }
 NARROW_FROM_FLOAT(char, CHAR_MIN, CHAR_MAX)
 NARROW_FROM_FLOAT(uchar, 0, UCHAR_MAX)

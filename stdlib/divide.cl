@@ -23,7 +23,7 @@ OPERATION float __vc4_fdiv(float a, float b)
           smaller = __vc4_fmin(binade(a), inverse_binade(b));
     float quotient = (guess + correction) * larger * smaller;
     bool zero_times_infinity = strict() & (as_uint(larger) - as_uint(smaller) == EXPONENT_BITS);
-    return pick(either_is_nan(a, b), NAN, pick(zero_times_infinity, NAN, quotient));
+    return keep_either_nan(a, b, pick(zero_times_infinity, NAN, quotient));
 }
 
 /* Newton's step falls short by up to 10^-8; the bias makes that up, so that powers of two are exact. */

@@ -26,10 +26,10 @@ BUILTIN double mad(double a, double b, double c)
     }
 
 /* Only the default rounding, under both of its names. */
-#define CONVERSIONS(name, type, rounding)               \
-    CONVERSION(convert_double, double, type)            \
-    CONVERSION(convert_double_rte, double, type)        \
-    CONVERSION(convert_##name, type, double)            \
+#define CONVERSIONS(name, type, rounding)        \
+    CONVERSION(convert_double, double, type)     \
+    CONVERSION(convert_double_rte, double, type) \
+    CONVERSION(convert_##name, type, double)     \
     CONVERSION(convert_##name##_##rounding, type, double)
 
 CONVERSIONS(char, char, rtz)

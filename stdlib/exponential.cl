@@ -1,23 +1,8 @@
 /* Exponentials and hyperbolic functions. */
+#include "exp2.h"
 #include "pair.h"
 
-/* Adding this, with truncation, leaves floor(x) + 127 in the low bits. */
-#define FLOOR_MAGIC (0x1.8p23f + 127)
-
-typedef struct {
-    float whole; /* floor(x) */
-    float power; /* 2^floor(x); 0 for -127 and infinity for 128 */
-} Steps;
-
-/* x must come from an intrinsic: see floats.h. */
-HELPER Steps whole_steps(float x)
-{
-    float shifted = x + FLOOR_MAGIC;
-    return (Steps){shifted - FLOOR_MAGIC, as_float(as_uint(shifted) << 23)};
-}
-
-/* Every truncation errs downward, so the fitted coefficients here and in exp2 were moved, by a random
- * search, to centre the error of the evaluation as written. Neither exceeds 1 for a negative x. */
+/* Tuned as exp2_of_fraction is. */
 BUILTIN float exp(float x)
 {
     float bounded = limit(x, -88, 89);
@@ -31,9 +16,7 @@ BUILTIN float exp2(float x)
 {
     float bounded = limit(x, -127, 128);
     Steps steps = whole_steps(bounded);
-    float r = bounded - steps.whole;
-    float curve = POLYNOMIAL_BY_TWOS(r, 0x1.ebd78cp-3f, 0x1.c9567cp-5f, 0x1.263f0ap-7f, 0x1.edd726p-10f);
-    return keep_nan(x, (1 + (0x1.62e4dp-1f * r + r * r * curve)) * steps.power);
+    return keep_nan(x, exp2_of_fraction(bounded - steps.whole) * steps.power);
 }
 
 BUILTIN float exp10(float x)

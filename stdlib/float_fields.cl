@@ -54,5 +54,5 @@ BUILTIN float nextafter(float x, float y)
 {
     bool outward = (rank(y) > rank(x)) == (as_int(x) >= 0);
     uint bits = pick(rank(x) == 0, sign_bit(y) | 1, as_uint(x) + pick(outward, 1u, -1u));
-    return pick(either_is_nan(x, y), NAN, pick(rank(x) == rank(y), y, as_float(bits)));
+    return keep_either_nan(x, y, pick(rank(x) == rank(y), y, as_float(bits)));
 }

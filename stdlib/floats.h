@@ -79,6 +79,13 @@ HELPER float round_to_bits(float x, int bits)
     return as_float((as_uint(x) + unit / 2) & -unit);
 }
 
+/* What to add to |x| so that truncation rounds it to even: from an odd number a half is enough to move on,
+ * and from an even one it takes a little more. */
+HELPER float half_toward_even(float x)
+{
+    return as_float(as_uint(0x1.fffffep-2f) + (__vc4_ftoi(x) & 1));
+}
+
 HELPER bool above(float a, float b)
 {
     return __vc4_fabove(a, b);
@@ -137,6 +144,11 @@ HELPER bool is_negative_or_nan(float x)
 HELPER float keep_nan(float x, float result)
 {
     return pick(is_nan(x), x, result);
+}
+
+HELPER float keep_either_nan(float a, float b, float result)
+{
+    return pick(either_is_nan(a, b), __vc4_fmaxabs(a, b), result);
 }
 
 /* For a function that keeps +infinity and is NaN wherever the sign bit is set. */

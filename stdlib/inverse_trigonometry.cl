@@ -86,7 +86,7 @@ HELPER float unfold_octant(float y, float x, float angle, float half_turn)
 {
     angle = pick(above(binade(y), 0) & above(magnitude(y), magnitude(x)), half_turn * 0.5f - angle, angle);
     angle = pick(as_int(x) < 0, half_turn - angle, angle);
-    return pick(either_is_nan(x, y), NAN, flip_sign(angle, sign_bit(y)));
+    return keep_either_nan(x, y, flip_sign(angle, sign_bit(y)));
 }
 
 BUILTIN float atan2(float y, float x)

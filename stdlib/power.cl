@@ -1,4 +1,5 @@
-/* Powers, as e^(y log |x|) with the exponent held in a pair. */
+/* Powers, as an exponential of y log |x|, with the exponent held in a pair. */
+#include "exp2.h"
 #include "pair.h"
 
 HELPER bool is_positive_normal(float x)
@@ -13,13 +14,32 @@ HELPER Pair pair_of_int(int n)
     return (Pair){hi, __vc4_itof(n - __vc4_ftoi(hi))};
 }
 
+/* log2(x) to about 28 bits, with 12 in `hi`. This is pair_log, pared down to what pow needs. */
+HELPER Pair short_log2(float x)
+{
+    int exponent = nearest_exponent(x);
+    float f = without_exponent(x, exponent) - 1, whole = __vc4_itof(exponent);
+    float reciprocal = refined_reciprocal(f + 2), ratio = head(f * reciprocal);
+    float ratio_low = (((f - 2 * ratio) - ratio * head(f)) - ratio * (f - head(f))) * reciprocal;
+    float s = ratio + ratio_low, square = s * s;
+
+    /* 2 / ln 2 in two parts, of which the first has 12 bits. */
+    float lead = ratio * 0x1.716p+1f, rest = ratio * -0x1.7135a8p-12f + ratio_low * (2 * M_LOG2E_F);
+    float series = square * s * POLYNOMIAL(square, 0x1.ec70dap-1f, 0x1.274c9ap-1f, 0x1.b940fep-2f);
+    float hi = head((whole + lead) + series);
+    return (Pair){hi, (((whole - hi) + lead) + series) + rest};
+}
+
 /* Past 2^32 every power of anything but 1 is out of range already. */
 HELPER float power_of_magnitude(float x, float y)
 {
-    float bounded = limit(y, -0x1p32f, 0x1p32f);
+    y = limit(y, -0x1p32f, 0x1p32f);
     if (!strict())
-        return exp2(bounded * log2(magnitude(x)));
-    return pair_exp(pair_multiply(pair_log(magnitude(x)), pair(bounded)));
+        return exp2(y * log2(magnitude(x)));
+    Pair logarithm = short_log2(magnitude(x));
+    Pair product = {head(y) * logarithm.hi, (y - head(y)) * logarithm.hi + y * logarithm.lo};
+    Steps steps = whole_steps(limit(pair_value(product), -127, 128));
+    return exp2_of_fraction((product.hi - steps.whole) + product.lo) * steps.power;
 }
 
 /* Mends |x|^y where x is zero, negative, infinite or NaN. */
@@ -31,18 +51,21 @@ HELPER float finish_power(float x, float power, bool negative_y, bool odd_y, boo
     return pick(undefined, NAN, flip_sign(power, pick(odd_y, sign_bit(x), 0u)));
 }
 
-/* n is 2, 3, 4 or 6. Such exponents are mostly constants, and then this is all that is left of a call. */
-HELPER float small_power(float x, int n)
+enum { SMALL_POWERS = 8 };
+
+/* Such exponents are mostly constants, and then a product or two is all that is left of a call. */
+HELPER float small_power(float x, uint n)
 {
-    float square = x * x, fourth = square * square;
-    float cube = flip_sign(square * magnitude(x), sign_bit(x));
-    return keep_nan(x, pick(n < 4, pick(n == 2, square, cube), pick(n == 4, fourth, fourth * square)));
+    float a = magnitude(x), square = x * x, fourth = square * square;
+    float power = pick(n & 1, a, 1.0f) * pick(n & 2, square, 1.0f) * pick(n & 4, fourth, 1.0f);
+    return pick(n == 0, 1.0f, keep_nan(x, flip_sign(power, n << 31 & as_uint(x))));
 }
 
 BUILTIN float pow(float x, float y)
 {
-    if ((as_uint(y) & ~0x00c00000u) == as_uint(2.0f))
-        return small_power(x, (int)y);
+    int n = (int)as_float(min(as_uint(y), as_uint(SMALL_POWERS - 1.0f)));
+    if (as_uint((float)n) == as_uint(y))
+        return small_power(x, n);
 
     float power = power_of_magnitude(x, y);
     if (RARELY(!is_positive_normal(x) | is_nan(y))) {
@@ -74,12 +97,12 @@ BUILTIN float half_powr(float x, float y)
 
 BUILTIN float pown(float x, int n)
 {
-    if ((uint)n - 2 <= 2)
+    if ((uint)n < SMALL_POWERS)
         return small_power(x, n);
 
     float power = pair_exp(pair_multiply(pair_log(magnitude(x)), pair_of_int(n)));
     if (RARELY(!is_positive_normal(x)))
-        power = pick(n == 0, 1.0f, finish_power(x, power, n < 0, n & 1, true));
+        power = finish_power(x, power, n < 0, n & 1, true);
     return power;
 }
 

@@ -42,10 +42,7 @@ BUILTIN float round(float x)
 
 BUILTIN float rint(float x)
 {
-    float a = __vc4_fminabs(x, 0x1p23f);
-    int up = __vc4_ftoi(a + 0.5f);
-    bool tie = as_uint(__vc4_itof(up) - a) == as_uint(0.5f);
-    return unless_whole(x, with_sign_of(x, __vc4_itof(pick(tie, up & ~1, up))));
+    return unless_whole(x, with_sign_of(x, chop(magnitude(x) + half_toward_even(x))));
 }
 
 BUILTIN float fract(float x, float *whole)

@@ -64,6 +64,14 @@ def with_finite_power(rng, x, y):
     return np.where(rng.random(len(x)) < 0.5, rng.uniform(-89, 89, len(x)) / np.log(np.abs(x)), y)
 
 
+def hard_addends(rng, x, y, z):
+    """Addends that cancel the product, or what its rounding drops, or that overlap it in part."""
+    product = x.astype(np.float64) * y
+    kinds = [z, -product, product.astype(np.float32) - product, product * rng.uniform(-4, 4, len(x)),
+             product * rng.choice([-1, 1], len(x)) * 2.0**rng.integers(-50, 30, len(x))]
+    return np.choose(rng.integers(0, len(kinds), len(x)), kinds).astype(np.float32)
+
+
 @dataclass(frozen=True)
 class Function:
     call: str  # of x, y and z
@@ -139,9 +147,7 @@ def samples(function, count, seed=1):
         if function.arity > 1:
             columns[1] = function.second(rng, *columns[:2]).astype(np.float32)
         if function.arity > 2:
-            cancelling = -columns[0] * columns[1]
-            columns[2] = np.where(rng.random(count) < 0.3, cancelling, with_any_ratio(rng, cancelling, columns[2]))
-            columns[2] = columns[2].astype(np.float32)
+            columns[2] = hard_addends(rng, *columns)
         if function.integer_y:
             fits = np.abs(columns[1]) < 2**31
             columns[1] = np.where(fits, columns[1].astype(np.int32), integer_samples("int", rng, count))

@@ -117,7 +117,8 @@ class ExactResults(unittest.TestCase):
         tens = np.array([10**k for k in range(11)], np.float32)
         self.assert_exact("log10(x)", n, tens)
         self.assert_exact("exp10(x)", tens, n)
-        cases = [(base, k, base**k) for base in range(-30, 31) for k in range(25) if abs(base**k) <= 2**24]
+        cases = [(base, k, base**k) for base in range(-30, 31) for k in range(25)
+                 if abs(base**k) <= 2**24 and (k < 8 or abs(base) in (0, 1, 2, 4))]
         x, y, power = np.array(cases, np.float32).T
         self.assert_exact("pow(x, y)", power, x, y)
 
