@@ -125,8 +125,11 @@ bool clang_finish(Input *input, Bytes *bitcode)
 {
     ProcessResult result = process_finish(&input->process, input->arena);
     if (result.status != 0 && result.status != 1)
-        return input_error(input, "%s failed on this file; an expression or macro may be nested too deeply",
-                           VC4CC_CLANG);
+        return input_error(
+            input,
+            "%s ran out of stack, memory or time: an expression is nested too deeply, or a macro or "
+            "an #include expands too far",
+            VC4CC_CLANG);
     diagnostics_relay(input->diagnostics, result.err);
     read_header_list(input, result.side);
     *bitcode = (Bytes){result.out, result.out_bytes};

@@ -5,13 +5,22 @@
 #include <llvm-c/BitWriter.h>
 #include <llvm-c/IRReader.h>
 #include <string.h>
-#include <sys/resource.h>
+
 #include <sys/stat.h>
 #include <unistd.h>
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
-enum { READER_SECONDS = 30 };
+/* Far above what any sound input of the size needs, even on a Pi. */
+enum { BASE_SECONDS = 30, BYTES_PER_SECOND = 20000, BASE_MEMORY = 1 << 30, MEMORY_PER_BYTE = 150 };
+
+#ifdef __SANITIZE_ADDRESS__
+#define CAN_LIMIT_MEMORY false /* the sanitizer reserves terabytes */
+#elif defined __has_feature
+#define CAN_LIMIT_MEMORY (!__has_feature(address_sanitizer) && !__has_feature(thread_sanitizer))
+#else
+#define CAN_LIMIT_MEMORY true
+#endif
 
 bool input_error(const Input *input, const char *format, ...)
 {
@@ -20,6 +29,13 @@ bool input_error(const Input *input, const char *format, ...)
     diagnose_va(input->diagnostics, DIAGNOSTIC_ERROR, (SourcePlace){.file = input->name}, format, arguments);
     va_end(arguments);
     return false;
+}
+
+void input_limit(const Input *input, const Process *process)
+{
+    uint64_t memory = BASE_MEMORY + (uint64_t)MEMORY_PER_BYTE * input->bytes.size;
+    process_limit(process, (unsigned)(BASE_SECONDS + input->bytes.size / BYTES_PER_SECOND),
+                  CAN_LIMIT_MEMORY ? memory : 0);
 }
 
 static bool starts_with(const char *text, const char *prefix)
@@ -92,9 +108,6 @@ static InputKind recognise(Bytes bytes)
 static int rewrite_module(void *data)
 {
     const Input *input = data;
-    setrlimit(RLIMIT_CPU, &(struct rlimit){READER_SECONDS, READER_SECONDS});
-    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-
     char *message = NULL;
     LLVMModuleRef module;
     LLVMMemoryBufferRef buffer =
@@ -107,6 +120,12 @@ static int rewrite_module(void *data)
     return LLVMWriteBitcodeToFD(module, STDOUT_FILENO, false, false);
 }
 
+static bool start_reader(Input *input)
+{
+    int error = process_start_copy(&input->process, rewrite_module, input);
+    return !error || input_error(input, "cannot start a process to read it: %s", strerror(error));
+}
+
 bool input_start(Input *input)
 {
     if (!read_input(input))
@@ -117,12 +136,12 @@ bool input_start(Input *input)
     }
 
     input->kind = recognise(input->bytes);
-    if (input->kind == INPUT_SOURCE)
-        return clang_start(input);
     if (input->kind == INPUT_SPIRV && !spirv_translate(input, &input->bytes))
         return false;
-    int error = process_start_copy(&input->process, rewrite_module, input);
-    return !error || input_error(input, "cannot start a process to read it: %s", strerror(error));
+    if (!(input->kind == INPUT_SOURCE ? clang_start(input) : start_reader(input)))
+        return false;
+    input_limit(input, &input->process);
+    return true;
 }
 
 static bool report_unreadable(const Input *input, ProcessResult result)

@@ -29,6 +29,9 @@ bool input_finish(Input *input, Bytes *bitcode);
 
 bool input_error(const Input *input, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
+/* A macro that doubles itself, or a damaged module, must not take the whole machine. */
+void input_limit(const Input *input, const Process *process);
+
 bool clang_start(Input *input);
 bool clang_finish(Input *input, Bytes *bitcode);
 

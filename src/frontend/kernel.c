@@ -51,26 +51,6 @@ SourcePlace frontend_kernel_place(const FrontendKernel *kernel)
     return kernel->entry->place;
 }
 
-static Bytes linked_bitcode(const FrontendProgram *program)
-{
-    return (Bytes){LLVMGetBufferStart(program->linked), LLVMGetBufferSize(program->linked)};
-}
-
-static LLVMValueRef extract(const FrontendKernel *kernel)
-{
-    const char *symbol = kernel->entry->symbol;
-    LLVMModuleRef source = open_bitcode(kernel->context, linked_bitcode(kernel->program));
-    LLVMModuleRef module = LLVMModuleCreateWithNameInContext("kernel", kernel->context);
-    LLVMSetDataLayout(module, LLVMGetDataLayoutStr(source));
-    LLVMSetTarget(module, LLVMGetTarget(source));
-    LLVMAddFunction(module, symbol, LLVMGlobalGetValueType(LLVMGetNamedFunction(source, symbol)));
-    if (!link_needed(module, source))
-        UNREACHABLE("an empty module conflicts with nothing");
-    LLVMValueRef function = LLVMGetNamedFunction(module, symbol);
-    LLVMSetLinkage(function, LLVMExternalLinkage);
-    return function;
-}
-
 static bool lacks_a_function_of(LLVMModuleRef module, SymbolList symbols)
 {
     EACH_FUNCTION (function, module)
@@ -86,7 +66,7 @@ static bool lacks_a_function_of(LLVMModuleRef module, SymbolList symbols)
 static bool expand_arithmetic(const FrontendKernel *kernel, Pipeline *p, bool *changed)
 {
     const FrontendProgram *program = kernel->program;
-    Bytes sources[] = {linked_bitcode(program), library_bitcode()};
+    Bytes sources[] = {kernel->entry->bitcode, library_bitcode()};
     expand_intrinsics(p);
     *changed = lower_arithmetic(p);
     if (!*changed)
@@ -161,8 +141,8 @@ static bool optimize(FrontendKernel *kernel, Pipeline *p)
     const char *name = kernel->description->name;
     double since = 0;
     end_stage(program, NULL, &since);
-    p->function = extract(kernel);
-    p->module = LLVMGetGlobalParent(p->function);
+    p->module = extract_kernels(kernel->context, kernel->entry, 1);
+    p->function = LLVMGetNamedFunction(p->module, kernel->entry->symbol);
     if (!simplify(kernel, p))
         return false;
     end_stage(program, "llvm-inline-unroll", &since);

@@ -15,7 +15,7 @@
 #define LAYOUT_32 "e-p:32:32" TYPE_LAYOUT
 #define LAYOUT_64 "e-p:64:64:64:32" TYPE_LAYOUT
 
-enum { MAX_FILE_NAME_PART = 120 };
+enum { MAX_FILE_NAME_PART = 120, KERNELS_PER_PART = 64 };
 
 extern const char embedded_stdlib[];
 extern const uint32_t embedded_stdlib_size;
@@ -137,6 +137,45 @@ static bool find_kernels(FrontendProgram *program, LLVMModuleRef module, ValueLi
     return true;
 }
 
+LLVMModuleRef extract_kernels(LLVMContextRef context, const KernelEntry *kernels, uint32_t count)
+{
+    LLVMModuleRef source = open_bitcode(context, kernels->bitcode);
+    LLVMModuleRef module = LLVMModuleCreateWithNameInContext("kernel", context);
+    LLVMSetDataLayout(module, LLVMGetDataLayoutStr(source));
+    LLVMSetTarget(module, LLVMGetTarget(source));
+    for (const KernelEntry *kernel = kernels; kernel < kernels + count; kernel++)
+        LLVMAddFunction(module, kernel->symbol,
+                        LLVMGlobalGetValueType(LLVMGetNamedFunction(source, kernel->symbol)));
+    if (!link_needed(module, source))
+        UNREACHABLE("an empty module conflicts with nothing");
+    for (const KernelEntry *kernel = kernels; kernel < kernels + count; kernel++)
+        LLVMSetLinkage(LLVMGetNamedFunction(module, kernel->symbol), LLVMExternalLinkage);
+    return module;
+}
+
+static void store_bitcode(Arena *arena, LLVMModuleRef module, KernelEntry *kernels, uint32_t count)
+{
+    LLVMMemoryBufferRef buffer = LLVMWriteBitcodeToMemoryBuffer(module);
+    size_t size = LLVMGetBufferSize(buffer);
+    Bytes bitcode = {arena_copy(arena, LLVMGetBufferStart(buffer), size), size};
+    LLVMDisposeMemoryBuffer(buffer);
+    for (uint32_t i = 0; i < count; i++)
+        kernels[i].bitcode = bitcode;
+}
+
+/* Opening bitcode takes time for each function in it, and is done for each kernel. */
+static void split_into_parts(FrontendProgram *program)
+{
+    uint32_t total = program->kernels.count;
+    for (uint32_t first = 0; total > 4 * KERNELS_PER_PART && first < total; first += KERNELS_PER_PART) {
+        uint32_t count = total - first < KERNELS_PER_PART ? total - first : KERNELS_PER_PART;
+        KernelEntry *kernels = &program->kernels.items[first];
+        LLVMContextRef context = new_context(NULL);
+        store_bitcode(&program->arena, extract_kernels(context, kernels, count), kernels, count);
+        LLVMContextDispose(context);
+    }
+}
+
 /* Disposes of `library`. */
 static bool link_program(FrontendProgram *program, LLVMModuleRef module, LLVMModuleRef library,
                          ValueList kernels)
@@ -154,7 +193,8 @@ static bool link_program(FrontendProgram *program, LLVMModuleRef module, LLVMMod
     if (!link_needed(module, library))
         return false;
     neutralize(module, program->relaxed_math);
-    program->linked = LLVMWriteBitcodeToMemoryBuffer(module);
+    store_bitcode(&program->arena, module, program->kernels.items, kernels.count);
+    split_into_parts(program);
     return true;
 }
 
@@ -217,7 +257,7 @@ void frontend_free(FrontendProgram *program)
 {
     if (!program)
         return;
-    LLVMDisposeMemoryBuffer(program->linked);
+
     Arena arena = program->arena;
     arena_free(&arena);
 }

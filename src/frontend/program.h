@@ -9,6 +9,7 @@ typedef struct {
     const char *symbol; /* its function's name, which differs from its own if the library has that too */
     BlobKernel description;
     SourcePlace place;
+    Bytes bitcode;     /* has it and all that it needs from the library, and may have other kernels */
     const char *fault; /* what is wrong with its arguments or attributes, or NULL */
 } KernelEntry;
 
@@ -22,11 +23,12 @@ struct FrontendProgram {
     bool relaxed_math, finite_math;
     SymbolList library_symbols;
     KernelList kernels;
-    StringList paths, files;    /* of the line tables: as Clang saw them, and base names */
-    LLVMMemoryBufferRef linked; /* bitcode of the user's code with all that it needs from the library */
+    StringList paths, files; /* of the line tables: as Clang saw them, and base names */
 };
 
 Bytes library_bitcode(void);
+/* A new module with only these kernels, which share their bitcode, and what they use. */
+LLVMModuleRef extract_kernels(LLVMContextRef context, const KernelEntry *kernels, uint32_t count);
 uint32_t program_file_index(const FrontendProgram *program, const char *path);
 
 /* Reports the time since `*since`, and sets that to now. A null stage only sets it. */

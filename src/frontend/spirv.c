@@ -105,6 +105,7 @@ bool spirv_translate(Input *input, Bytes *bitcode)
     if (error)
         return input_error(input, "SPIR-V needs the translator %s, which %s", command[0],
                            error == ENOENT ? "is not installed" : strerror(error));
+    input_limit(input, &process);
     ProcessResult result = process_finish(&process, input->arena);
     *bitcode = (Bytes){result.out, result.out_bytes};
     if (result.status == 0 && result.out_bytes)

@@ -4,6 +4,7 @@
 #include <spawn.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -85,6 +86,15 @@ int process_start_copy(Process *process, int (*work)(void *), void *data)
         _exit(status);
     }
     return close_on_error(process, process->pid < 0 ? errno : 0);
+}
+
+void process_limit(const Process *process, unsigned seconds, uint64_t bytes)
+{
+    /* Each call fails, harmlessly, if the limit is lower already. */
+    prlimit(process->pid, RLIMIT_CORE, &(struct rlimit){0, 0}, NULL);
+    prlimit(process->pid, RLIMIT_CPU, &(struct rlimit){seconds, seconds}, NULL);
+    if (bytes)
+        prlimit(process->pid, RLIMIT_DATA, &(struct rlimit){(rlim_t)bytes, (rlim_t)bytes}, NULL);
 }
 
 static const char *drain(int file, Arena *arena, size_t *bytes)

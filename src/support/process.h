@@ -31,6 +31,9 @@ int process_start(Process *process, const char *const argv[], const void *input,
  * cannot harm the caller. No other thread may be running. */
 int process_start_copy(Process *process, int (*work)(void *), void *data);
 
+/* Ends a started child that uses more processor time, and fails its allocations beyond `bytes`, if not 0. */
+void process_limit(const Process *process, unsigned seconds, uint64_t bytes);
+
 /* Waits for the end. The output is copied into `arena`. */
 ProcessResult process_finish(Process *process, Arena *arena);
 

@@ -126,6 +126,12 @@ class Size(FrontendCase):
         self.launch(source, [a], 48, 48)
         self.assert_same(a[:48], x - y)
 
+    def test_hundreds_of_kernels(self):
+        source = "".join(f"kernel void k{n}(void) {{}}\n" for n in range(260))
+        a = np.float32([12, 3])
+        self.launch(source + "kernel void k(global float *a) { k7(); a[0] /= a[1]; }", [a], 1)
+        self.assertEqual(a[0], 4)
+
     def test_hundreds_of_variables(self):
         body = "".join(f"{{ uint t = x; if (x & {n}) t = x + {n}; "
                        "for (uint i = 0; i < (t & 1); i++) t += 3; x ^= t >> 1; }" for n in range(110))
