@@ -178,7 +178,7 @@ Vc4rtStatus heap_allocate(Heap *heap, uint64_t size, HeapPlacement placement, Sp
         return rt_fail(VC4RT_NO_DEVICE_MEMORY,
                        "out of GPU memory: %llu bytes is more than the GPU can address",
                        (unsigned long long)size);
-    Wish wish = {round_up(size ? (uint32_t)size : 1, RT_BUFFER_ALIGNMENT), RT_BUFFER_ALIGNMENT, 0};
+    Wish wish = {round_up((uint32_t)size + HEAP_GUARD_BYTES, RT_BUFFER_ALIGNMENT), RT_BUFFER_ALIGNMENT, 0};
     if (placement == HEAP_PAGE) {
         wish.period = FIRMWARE_PAGE;
     } else if (size >=

@@ -21,7 +21,12 @@ typedef struct Span {
     bool free, staggered;
 } Span;
 
-enum { HEAP_BINS = 32 };
+enum {
+    HEAP_BINS = 32,
+    /* Unused bytes that end every span. An overrun lands in them, where the emulator sees it, and not in the
+     * next buffer. */
+    HEAP_GUARD_BYTES = 128,
+};
 
 typedef struct {
     Firmware *firmware;

@@ -11,7 +11,7 @@ enum { PRINTF_HEADER_BYTES = 8, PRINTF_ROOM = RT_PRINTF_BYTES - PRINTF_HEADER_BY
 
 static Vc4rtStatus reserve(Vc4rtDevice *device, Span **span, uint32_t size)
 {
-    if (size == 0 || (*span && (*span)->size >= size))
+    if (size == 0 || (*span && (*span)->size - HEAP_GUARD_BYTES >= size))
         return VC4RT_OK;
     heap_free(&device->heap, *span);
     *span = NULL;

@@ -102,7 +102,8 @@ static Phrase describe_origin(const Gpu *gpu, uint32_t origin)
     const char *what;
     switch ((JunkKind)(origin & 15)) {
     case JUNK_OUTSIDE: return describe_load(gpu, address, "");
-    case JUNK_SCRATCH: return describe_load(gpu, address, ", which was never written");
+    case JUNK_SCRATCH:
+        return describe_load(gpu, address, ", which was never written (it holds local and private arrays)");
     case JUNK_STALE:
         return describe_load(gpu, address, ", which is stale: it was stored after a cache took the line");
     case JUNK_UNFINISHED_STORE:

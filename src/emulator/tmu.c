@@ -3,9 +3,12 @@
 
 #include <string.h>
 
-static _Noreturn void bad_load(const Qpu *q, int lane, uint32_t address)
+/* A wild address is near no buffer, but the first lane's often shows which one was meant. */
+static _Noreturn void bad_load(const Qpu *q, int lane, const Vector *addresses)
 {
-    qpu_fail(q, lane, "loads from memory that is not allocated: %s", describe_address(q->gpu, address).text);
+    Phrase first = lane ? describe_address(q->gpu, addresses->lane[0]) : (Phrase){""};
+    qpu_fail(q, lane, "loads from memory that is not allocated: %s%s%s",
+             describe_address(q->gpu, addresses->lane[lane]).text, lane ? "; lane 0 reads " : "", first.text);
 }
 
 /* Junk in an address is harmless if every address that it could make is allocated. */
@@ -65,7 +68,7 @@ static inline void look_up(Request *request, int lane, bool may_repeat)
              set = number % TMU_LINES;
     const RamLine *line = ram_fetched_line(&gpu->ram, address);
     if (!line && !(line = ram_fetch_line(gpu, address)))
-        bad_load(request->q, lane, address);
+        bad_load(request->q, lane, &request->load->addresses);
     request->suspect |= ram_line_suspect(line);
     TmuTiming *unit = request->unit;
     if (unit->line[set] != number) {

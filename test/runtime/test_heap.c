@@ -38,7 +38,8 @@ static void random_spans_are_aligned_apart_and_have_margins(void)
         heap_free(&heap, spans[slot]);
         const Span *span = spans[slot] = allocate(size, placement);
         uint32_t offset = span->address - span->block->address;
-        CHECK(span->size >= size && span->address % (placement == HEAP_PAGE ? 4096 : 128) == 0);
+        CHECK(span->size >= size + HEAP_GUARD_BYTES &&
+              span->address % (placement == HEAP_PAGE ? 4096 : 128) == 0);
         CHECK(offset >= PLAN_READ_MARGIN && offset + span->size + PLAN_READ_MARGIN <= span->block->size);
         CHECK(span->host == span->block->host + offset);
         for (int i = 0; i < SLOTS; i++)
