@@ -9,12 +9,13 @@
 typedef struct {
     uint32_t reg;
     uint32_t value;
-    uint32_t start;          /* a tick */
-    uint32_t last_access;    /* 1 + an index into the allocator's accesses, or 0 */
-    uint32_t access_count;   /* bundles that name it */
-    uint32_t frequency;      /* of the busiest block that does */
-    uint32_t reserved_until; /* for a loop's phi, the block index at which the loop ends */
-    bool pinned;             /* to where a routine reads or writes it */
+    uint32_t start;            /* a tick */
+    uint32_t last_access;      /* 1 + an index into the allocator's accesses, or 0 */
+    uint32_t access_count;     /* bundles that name it */
+    uint32_t frequency;        /* of the busiest block that does */
+    uint32_t reserved_until;   /* for a loop's phi, the block index at which the loop ends */
+    uint32_t parent, children; /* the segment that feeds it at the head of an innermost loop */
+    bool pinned;               /* to where a routine reads or writes it */
 } Segment;
 
 typedef struct {
@@ -27,8 +28,8 @@ enum { BUNDLE_SIZE = 3 };
 struct Bundle {
     Issued items[BUNDLE_SIZE];
     uint32_t count;
-    const Bundle *before; /* the one most likely to run just before it, or NULL */
-    Bundle *next;         /* in its block */
+    Bundle *before; /* the one most likely to run just before it, or NULL */
+    Bundle *next;   /* in its block */
 };
 
 /* The operation of a copy that the allocator makes for itself. */

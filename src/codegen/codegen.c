@@ -13,6 +13,7 @@ static const Phase phases[] = {
     {"prepare-blocks", prepare_blocks,    false},
     {"order",          order_operations,  true},
     {"select",         select_operations, false},
+    {"fill-holes",     fill_holes,        true},
     {"spill",          spill,             false},
     {"fuse-reads",     fuse_reads,        true},
     {"tie-values",     tie_values,        false},

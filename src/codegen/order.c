@@ -15,6 +15,7 @@ typedef struct {
     uint32_t uses;       /* in the block at hand, by instructions not yet placed */
     uint32_t depth;      /* of the longest chain of operands in its block */
     uint32_t first_user; /* 1 + an index into `users`, or 0 */
+    IrValue earlier_effect;
     bool placed;
 } Note;
 
@@ -157,7 +158,7 @@ static void place_with_followers(Orderer *o, IrValue first)
     }
 }
 
-/* Of the operands still to be computed, the one at the end of the longest chain. */
+/* Of the operands still to be computed, the one at the end of the longest chain; then the last effect. */
 static IrValue deepest_missing(const Orderer *o, IrValue instr)
 {
     IrValue deepest = NULL;
@@ -165,7 +166,8 @@ static IrValue deepest_missing(const Orderer *o, IrValue instr)
         if (!is_placed(o, instr->src[i]) &&
             (!deepest || o->of[instr->src[i]->id].depth > o->of[deepest->id].depth))
             deepest = instr->src[i];
-    return deepest;
+    IrValue earlier = o->of[instr->id].earlier_effect;
+    return deepest || !earlier || is_placed(o, earlier) ? deepest : earlier;
 }
 
 static void place_on_demand(Orderer *o, IrValue root)
@@ -193,15 +195,29 @@ static void link_users(Orderer *o, bool link)
         }
 }
 
-/* Operations with effects keep their order, and everything else waits until one of them needs it. */
+static bool is_part_of_load(IrValue instr)
+{
+    return !instr->src_count || (instr->op >= IR_TMU_REQUEST && instr->op <= IR_STREAM_NEXT);
+}
+
+/* Effects keep their order. Stores, and results for other blocks, pull in all the rest as they need it. */
 static void lower_pressure(Orderer *o)
 {
     int32_t before = o->peak;
+    IrValue last_effect = NULL;
+    VEC_EACH (instr, o->list)
+        if (!is_movable(*instr)) {
+            o->of[(*instr)->id].earlier_effect = last_effect;
+            last_effect = *instr;
+        }
     link_users(o, true);
     start_over(o);
     VEC_EACH (instr, o->list)
-        if (!is_movable(*instr) || (!o->of[(*instr)->id].uses && !is_placed(o, *instr)))
+        if (is_movable(*instr) ? !o->of[(*instr)->id].uses
+                               : !is_part_of_load(*instr) || (*instr)->op == IR_INPUT)
             place_on_demand(o, *instr);
+    if (last_effect)
+        place_on_demand(o, last_effect);
     link_users(o, false);
     if (o->peak < before)
         adopt(o);
@@ -251,7 +267,9 @@ static void hoist_selects(Orderer *o, IrValue first, int32_t *pressure)
         if (!interrupted)
             return; /* that one will look further */
         o->stack.count = 0;
-        if (!gather_cone(o, instr, condition, &budget) || highest + (int32_t)o->stack.count > o->limit)
+        if (!gather_cone(o, instr, condition, &budget))
+            continue;
+        if (highest + (int32_t)o->stack.count > o->limit && !is_free_to_place(o, instr))
             continue;
         VEC_EACH (member, o->stack)
             if (!is_placed(o, *member))

@@ -9,6 +9,7 @@ void prepare_blocks(MachineFunction *fn);
 void order_operations(MachineFunction *fn);
 
 void select_operations(MachineFunction *fn);
+void fill_holes(MachineFunction *fn);
 void spill(MachineFunction *fn);
 void fuse_reads(MachineFunction *fn);
 void tie_values(MachineFunction *fn);

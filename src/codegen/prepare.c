@@ -35,6 +35,31 @@ static void drop_unused(IrFunction *fn)
     arena_free(&scratch);
 }
 
+/* x + (c ? k : 0) is one conditional addition. */
+static IrValue fold_into_select(IrBuilder *b, IrInstr *instr, void *context)
+{
+    const uint32_t *uses = context;
+    if (instr->op != IR_ADD && instr->op != IR_SUB && instr->op != IR_OR && instr->op != IR_XOR)
+        return NULL;
+    for (int i = 1; i >= (instr->op == IR_SUB); i--) {
+        IrValue choice = instr->src[i], kept = instr->src[!i];
+        if (choice->op != IR_SELECT || choice->block != instr->block || kept->op == IR_CONST)
+            continue;
+        bool zero_first = ir_is_const(choice->src[1], 0);
+        if (!zero_first && !ir_is_const(choice->src[2], 0))
+            continue;
+        /* No select made here has a constant operand, so `uses` covers this one. */
+        if (uses[choice->id] != 1)
+            continue;
+        IrValue changed = IR_EMIT(b, instr->op, 0, kept, choice->src[1 + zero_first]);
+        IrValue made = IR_EMIT(b, IR_SELECT, 0, choice->src[0], zero_first ? kept : changed,
+                               zero_first ? changed : kept);
+        made->uniform = changed->uniform = instr->uniform;
+        return made;
+    }
+    return NULL;
+}
+
 static void hoist_inputs(IrBlock *entry)
 {
     IrInstr *first_other = NULL;
@@ -58,6 +83,25 @@ static void split_at_calls(IrFunction *fn, IrBlock *block)
         }
 }
 
+static bool is_edge(const IrBlock *block)
+{
+    return block->first == block->last && block->succ_count == 1 && block->preds.count == 1;
+}
+
+/* Some lane is usually active, and a loop usually runs: an edge that skips such code goes out of line. */
+static void cool_bypasses(IrFunction *fn)
+{
+    IR_EACH_BLOCK (block, fn)
+        for (uint32_t i = 0; block->succ_count == 2 && i < 2; i++) {
+            IrBlock *bypass = block->succ[i], *other = block->succ[!i];
+            if (!is_edge(bypass) || bypass->loop != block->loop || bypass->succ[0]->index <= block->index ||
+                other->cold || other->loop != block->loop)
+                continue;
+            bool enters_loop = other->succ_count == 1 && ir_loop_depth(other->succ[0]) > ir_loop_depth(block);
+            bypass->cold |= enters_loop || (i == 1 && block->last->op == IR_BRANCH_ANY && !is_edge(other));
+        }
+}
+
 static void spread_coldness(IrFunction *fn)
 {
     IR_EACH_BLOCK (block, fn) {
@@ -77,10 +121,12 @@ void prepare_blocks(MachineFunction *machine)
             IR_EACH_PHI (phi, block)
                 ir_replace(phi, ir_current(phi->src[0]));
     ir_resolve(fn);
+    ir_rewrite_each(fn, fold_into_select, ir_count_uses(fn));
     drop_unused(fn);
     hoist_inputs(fn->blocks.items[0]);
     IR_EACH_BLOCK (block, fn)
         split_at_calls(fn, block);
     ir_split_critical_edges(fn);
     spread_coldness(fn);
+    cool_bypasses(fn);
 }

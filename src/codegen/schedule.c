@@ -211,8 +211,11 @@ static bool fill_bundle(Scheduler *s)
     rank_ready(s);
     for (uint32_t helps = 0; s->oldest < s->graph.count;) {
         Outlook outlook;
+        uint32_t were_ready = s->ready_count;
         if (issue_best(s, &outlook)) {
             progress = true;
+            if (s->ready_count >= were_ready)
+                rank_ready(s);
         } else if (outlook.blocked && helps++ < 3 && allocator_unblock(s->a, outlook.blocked - 1)) {
             continue;
         } else if (outlook.stalled && !outlook.blocked && !outlook.more_soon && !s->a->bundle->count) {

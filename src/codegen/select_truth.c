@@ -73,7 +73,7 @@ static unsigned comparison_conds(IrValue compare)
     IrValue *src = compare->src;
     unsigned conds = 1U << QPU_IF_C;
     if (compare->op == IR_EQ)
-        return 1U << QPU_IF_Z | (ir_is_const(src[1], 0) ? 3U << QPU_IF_C : 0);
+        return 1U << QPU_IF_Z | 3U << QPU_IF_C;
     if (compare->op != IR_ULT && compare->op != IR_SLT)
         return conds;
     if (adjustable_bound(compare) >= 0)
@@ -83,6 +83,14 @@ static unsigned comparison_conds(IrValue compare)
     if (compare->op == IR_SLT && ir_is_const(src[0], UINT32_MAX))
         conds |= 1U << QPU_IF_NN;
     return conds;
+}
+
+static QpuCond cheapest(unsigned conds)
+{
+    static const QpuCond by_cost[] = {QPU_IF_NZ, QPU_IF_Z, QPU_IF_N, QPU_IF_NN, QPU_IF_C, QPU_IF_NC};
+    for (const QpuCond *cond = by_cost;; cond++)
+        if (conds >> *cond & 1)
+            return *cond;
 }
 
 /* An operation that is only tested against zero sets the flags itself. */
@@ -106,6 +114,10 @@ static void plan_junction(Selector *s, IrValue junction)
     if (!(chain_conds(s, x, y) | chain_conds(s, y, x)))
         s->of[x.truth->id].as_word = true;
     selected->conds = (uint8_t)(chain_conds(s, x, y) | chain_conds(s, y, x));
+    if (is_word(s, x.truth) != is_word(s, y.truth)) {
+        Literal word = is_word(s, x.truth) ? x : y;
+        s->of[word.truth->id].liked = (uint8_t)(cheapest(selected->conds) ^ word.negated);
+    }
     uint32_t x_depth = is_word(s, x.truth) ? 0 : s->of[x.truth->id].depth;
     uint32_t y_depth = is_word(s, y.truth) ? 0 : s->of[y.truth->id].depth;
     selected->depth = (uint8_t)(max_u32(x_depth, y_depth) + 1);
@@ -128,6 +140,7 @@ static void count_tests(Selector *s, IrValue instr, IrValue *in_flags)
         selected->used_outside |= truth->block != instr->block;
         if (selected->tests < 2 && (!as_condition || *in_flags != truth))
             selected->tests++;
+        selected->decides |= as_condition && truth->block == instr->block;
         if (as_condition)
             *in_flags = truth;
     }
@@ -188,7 +201,7 @@ static bool reuse_flags(Selector *s, const MachineOp *test)
     return false;
 }
 
-/* An operation after which `cond` holds where the word is not zero. */
+/* An operation after which `cond` holds where the word is not zero; on N, only if it is then -1. */
 static MachineOp word_test(Selector *s, Operand word, QpuCond cond)
 {
     switch (cond) {
@@ -200,11 +213,23 @@ static MachineOp word_test(Selector *s, Operand word, QpuCond cond)
     }
 }
 
+/* Doubling -1 carries, and needs no immediate. */
+static MachineOp truth_test(Selector *s, Operand word, QpuCond cond)
+{
+    return cond == QPU_IF_C ? machine_alu(QPU_ADD, word, word) : word_test(s, word, cond);
+}
+
 static MachineOp comparison_test(Selector *s, IrValue compare, QpuCond cond)
 {
     IrValue x = compare->src[0], y = compare->src[1];
     if (compare->op == IR_EQ && ir_is_const(y, 0))
         return cond == QPU_IF_Z ? select_source(s, x) : word_test(s, select_operand(s, x), cond ^ 1);
+    if (compare->op == IR_EQ && cond != QPU_IF_Z) {
+        Operand a = select_operand(s, x), b = select_operand(s, y);
+        MachineOp *difference = select_emit(s, select_alu(s, QPU_XOR, a, b));
+        difference->dst = machine_new_value(s->fn, false);
+        return word_test(s, value_operand(difference->dst), cond ^ 1);
+    }
     if (cond == QPU_IF_N || cond == QPU_IF_NN)
         return machine_move(select_operand(s, cond == QPU_IF_N ? x : y));
     if (cond == QPU_IF_NC) {
@@ -226,7 +251,7 @@ static void test_in_one_step(Selector *s, Literal of, bool word, QpuCond cond, Q
 {
     cond ^= of.negated;
     MachineOp test =
-        word ? word_test(s, select_operand(s, of.truth), cond) : comparison_test(s, of.truth, cond);
+        word ? truth_test(s, select_operand(s, of.truth), cond) : comparison_test(s, of.truth, cond);
     test.cond = (uint8_t)only_if;
     test.sets_flags = true;
     if (only_if != QPU_ALWAYS || !reuse_flags(s, &test))
@@ -265,14 +290,6 @@ static void test(Selector *s, Literal of, QpuCond cond)
         test_junction(s, of.truth, cond ^ of.negated);
     s->in_flags = of.truth;
     s->flags_cond = cond ^ of.negated;
-}
-
-static QpuCond cheapest(unsigned conds)
-{
-    static const QpuCond by_cost[] = {QPU_IF_NZ, QPU_IF_Z, QPU_IF_N, QPU_IF_NN, QPU_IF_C, QPU_IF_NC};
-    for (const QpuCond *cond = by_cost;; cond++)
-        if (conds >> *cond & 1)
-            return *cond;
 }
 
 /* One operation that gives a junction of two words, if it is one. */
@@ -322,7 +339,8 @@ static QpuCond literal_flags(Selector *s, Literal of)
 {
     if (s->in_flags != of.truth) {
         if (is_word(s, of.truth))
-            test(s, (Literal){of.truth, false}, QPU_IF_NZ);
+            test(s, (Literal){of.truth, false},
+                 s->of[of.truth->id].liked ? s->of[of.truth->id].liked : QPU_IF_NZ);
         else
             derive_flags(s, of.truth);
     }
@@ -356,7 +374,11 @@ static bool overwrite_word(Selector *s, IrValue junction)
         if (word.negated || !is_word(s, word.truth))
             continue;
         bool is_and = junction->op == IR_BAND;
-        QpuCond decides = literal_flags(s, other) ^ is_and;
+        bool goes_on = !is_word(s, other.truth) && s->in_flags == word.truth &&
+                       chain_conds(s, word, other) >> s->flags_cond & 1;
+        QpuCond decides =
+            (goes_on || s->of[junction->id].decides ? derive_flags(s, junction) : literal_flags(s, other)) ^
+            is_and;
         write_if(s, junction, decides, machine_constant(is_and ? 0 : UINT32_MAX),
                  select_operand(s, word.truth));
         return true;

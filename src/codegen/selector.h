@@ -15,6 +15,8 @@ typedef struct {
     bool as_word;  /* kept in a register as 0 or -1 */
     uint8_t tests; /* how often it must be put in the flags, up to 2 */
     uint8_t conds; /* the set of conditions under which it can be */
+    uint8_t liked; /* for a word: the condition from which a later `and` or `or` can go on */
+    bool decides;  /* a select or branch in its own block */
     uint8_t depth; /* of the chain of flag updates that does so */
 } Selected;
 

@@ -23,6 +23,7 @@ typedef struct {
     uint32_t home, copy; /* segments; a copy may be dropped at any time */
     uint32_t uses_left;  /* in this block, plus LIVE_OUT */
     uint32_t target;     /* of a phi: the segment that its operands should join */
+    uint32_t written;    /* the tick at which its home got it */
     uint32_t last_use;   /* its index among the block's operations */
 } ValueState;
 
@@ -61,6 +62,7 @@ typedef struct {
     Bundle *bundle; /* the one being filled */
     uint32_t tick;  /* at which it reads */
     uint32_t block_tick;
+    uint32_t span;  /* operations in the block's loop, if that is an innermost one */
     bool insisting; /* nothing has issued for long, so phis are not to be considered */
     bool calling;   /* the accumulators are being cleared for a call */
 } Allocator;
@@ -87,12 +89,20 @@ uint32_t allocator_find(const Allocator *a, unsigned classes, uint32_t tick, con
 uint32_t allocator_find_for(const Allocator *a, uint32_t value, unsigned classes, uint32_t tick,
                             const MachineOp *spare);
 
-/* These move a segment, from its start. They do not look at the open bundle's newest item. */
+bool allocator_is_reserved(const Allocator *a, uint32_t reg); /* for a phi of a loop around the block */
+void allocator_note_access(Allocator *a, uint32_t segment, const Bundle *bundle);
+
+/* These move a segment, from its start. They do not check the open bundle. */
+bool allocator_can_move(const Allocator *a, const Segment *segment);
 bool allocator_rebind(Allocator *a, uint32_t segment, uint32_t reg);
+bool allocator_rebind_to_file(Allocator *a, uint32_t segment, unsigned file);
+
+/* repair.c: changing the past so that the open bundle is legal. */
+bool allocator_repair(Allocator *a);
 bool allocator_rebind_in(Allocator *a, uint32_t segment, unsigned classes);
 
-/* Rebinds segments until the open bundle is legal. */
-bool allocator_repair(Allocator *a);
+/* Gives the value a new home through a copy in a recent bundle that has an idle ALU and reads by `tick`. */
+bool allocator_save_earlier(Allocator *a, uint32_t value, uint32_t tick);
 
 /* issue.c: adding to the open bundle. */
 typedef enum {

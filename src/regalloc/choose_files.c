@@ -50,9 +50,7 @@ static void visit(Chooser *c, const MachineOp *op)
         if (op->src[k].kind != OPERAND_VALUE)
             continue;
         unsigned own = file_read(c, op->src[k]), other = file_read(c, op->src[!k]);
-        if (op->src[k].unpack)
-            choose(c, op->src[k].n, IN_A);
-        else if (!own && other != IN_ACCUMULATOR)
+        if (!own && other != IN_ACCUMULATOR)
             choose(c, op->src[k].n, other ? IN_FILES - other : c->surplus_in_a > 0 ? IN_B : IN_A);
     }
     c->defined_at[op->dst] = ++c->now;
@@ -67,6 +65,11 @@ void choose_files(MachineFunction *fn)
         EACH_BLOCK (block, fn)
             if (block->frequency < below)
                 frequency = max_u32(frequency, block->frequency);
+        EACH_BLOCK (block, fn)
+            for (uint32_t i = 0; block->frequency == frequency && i < block->ops.count; i++)
+                EACH_USE (use, &block->ops.items[i])
+                    if (use->unpack)
+                        choose(&c, use->n, IN_A);
         EACH_BLOCK (block, fn)
             for (uint32_t i = 0; block->frequency == frequency && i < block->ops.count; i++)
                 visit(&c, &block->ops.items[i]);

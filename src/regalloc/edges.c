@@ -26,6 +26,7 @@ static void settle(Allocator *a, uint32_t value, uint32_t segment)
 {
     allocator_take(a, segment, value);
     a->values[value].home = segment;
+    a->values[value].written = 0;
     VEC_PUSH(a->arena, a->blocks[a->block->ir->index].entry, (Binding){value, segment});
 }
 
@@ -42,8 +43,12 @@ static bool inherit(Allocator *a, uint32_t value, uint32_t segment, bool is_phi)
     bool header = machine_is_header(a->block);
     if (!is_vacant(a, segment) || (header && segment_at(a, segment)->reg >= REG_R0))
         return false;
-    if (header && (!a->block->ir->loop->has_children || (is_phi && segment_at(a, segment)->reserved_until)))
-        segment = allocator_new_segment(a, segment_at(a, segment)->reg, value, a->tick);
+    if (header && (!a->block->ir->loop->has_children || (is_phi && segment_at(a, segment)->reserved_until))) {
+        uint32_t parent = segment;
+        segment = allocator_new_segment(a, segment_at(a, parent)->reg, value, a->tick);
+        segment_at(a, segment)->parent = parent;
+        segment_at(a, parent)->children++;
+    }
     settle(a, value, segment);
     return true;
 }
@@ -123,6 +128,11 @@ void allocator_enter(Allocator *a, MachineBlock *block)
     a->bundle = ARENA_NEW(a->arena, Bundle, 1);
     allocator_reserve(a, 2 * REG_COUNT);
     count_uses(a);
+    const IrLoop *loop = block->ir->loop;
+    if (machine_is_header(block) || !loop || loop->has_children)
+        a->span = 0;
+    for (uint32_t i = block->ir->index; machine_is_header(block) && !loop->has_children && i < loop->end; i++)
+        a->span += a->fn->blocks[i].frequency ? a->fn->blocks[i].ops.count : 0;
     if (block->ir->preds.count) {
         uint32_t pred_index = likeliest_predecessor(a->fn, block->ir);
         const IrBlock *pred = block->ir->preds.items[pred_index];

@@ -61,9 +61,10 @@ static bool clear_goal(Allocator *a, uint32_t goal)
     uint32_t reg = segment_at(a, goal)->reg, holder = a->registers[reg].holder;
     if (holder == goal)
         return !resident_of(a, reg) && a->registers[reg].free_since <= a->tick + 1;
-    if (!allocator_is_free(a, reg, a->tick + 1, NULL) && holder && !segment_at(a, holder)->reserved_until)
+    if (!allocator_is_free(a, reg, a->tick + 1, NULL) && holder && !segment_at(a, holder)->reserved_until &&
+        segment_at(a, holder)->parent != goal)
         allocator_rebind_in(a, holder, IN_FILES | (reg >= REG_R0 ? IN_ACCUMULATOR : 0));
-    return allocator_is_free(a, reg, a->tick + 1, NULL);
+    return allocator_is_free(a, segment_at(a, goal)->reg, a->tick + 1, NULL);
 }
 
 static uint32_t join_goal(Allocator *a, uint32_t goal, uint32_t value)
@@ -80,7 +81,8 @@ static uint32_t intruder_in(const Allocator *a, uint32_t goal)
 {
     const Segment *segment = segment_at(a, goal);
     uint32_t holder = a->registers[segment->reg].holder;
-    if (segment->reserved_until <= a->block->ir->index || segment_at(a, holder)->reserved_until)
+    if (segment->reserved_until <= a->block->ir->index || segment_at(a, holder)->reserved_until ||
+        segment_at(a, holder)->parent == goal)
         return 0;
     return resident_of(a, segment->reg);
 }
@@ -144,6 +146,7 @@ static IssueResult bind(Allocator *a, uint32_t index, bool oldest, Issued *item)
         allocator_touch(a, segment->reg, max_u32(a->tick + 1, segment->start));
         if (op->dst) {
             allocator_set(a, &a->values[op->dst].home, item->dst);
+            allocator_set(a, &a->values[op->dst].written, a->tick + 1);
             allocator_propose(a, op->dst);
         } else {
             allocator_release(a, item->dst);
@@ -157,7 +160,7 @@ static bool add_item(Allocator *a, Issued item)
 {
     a->bundle->items[a->bundle->count++] = item;
     if (allocator_repair(a)) {
-        allocator_commit(a, &item);
+        allocator_commit(a, &a->bundle->items[a->bundle->count - 1]);
         return true;
     }
     a->bundle->count--;
@@ -192,6 +195,7 @@ static bool transfer(Allocator *a, uint32_t value, uint32_t reg, uint32_t goal, 
     allocator_set(a, &state->copy, moves ? state->home : item.dst);
     if (moves) {
         allocator_set(a, &state->home, item.dst);
+        allocator_set(a, &state->written, a->tick + 1);
         allocator_propose(a, value);
     }
     return add_item(a, item);
@@ -214,7 +218,10 @@ static bool move_out(Allocator *a, uint32_t value, unsigned classes, const Machi
 bool allocator_evict(Allocator *a, uint32_t value, unsigned classes, const MachineOp *spare)
 {
     uint32_t home = a->values[value].home;
-    if (allocator_rebind_in(a, home, classes) && !bundle_conflicts(a->bundle, a->segments.items)) {
+    bool in_accumulator = segment_at(a, home)->reg >= REG_R0;
+    if ((allocator_rebind_in(a, home, classes) ||
+         (in_accumulator && allocator_save_earlier(a, value, a->tick))) &&
+        !bundle_conflicts(a->bundle, a->segments.items)) {
         allocator_commit(a, NULL);
         return true;
     }

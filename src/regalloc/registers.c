@@ -44,28 +44,29 @@ void allocator_undo(Allocator *a, uint32_t change_count)
     }
 }
 
-static void note_access(Allocator *a, uint32_t number)
+void allocator_note_access(Allocator *a, uint32_t number, const Bundle *bundle)
 {
     Segment *segment = segment_at(a, number);
-    if (!number || (segment->last_access && a->accesses.items[segment->last_access - 1].bundle == a->bundle))
+    if (!number || (segment->last_access && a->accesses.items[segment->last_access - 1].bundle == bundle))
         return;
-    segment->frequency = max_u32(segment->frequency, a->block->frequency);
-    if (segment->access_count++ < MOST_ACCESSES) {
-        VEC_PUSH(a->arena, a->accesses, (Access){a->bundle, segment->last_access});
-        segment->last_access = a->accesses.count;
+    allocator_set(a, &segment->frequency, max_u32(segment->frequency, a->block->frequency));
+    allocator_set(a, &segment->access_count, segment->access_count + 1);
+    if (segment->access_count <= MOST_ACCESSES) {
+        VEC_PUSH(a->arena, a->accesses, (Access){bundle, segment->last_access});
+        allocator_set(a, &segment->last_access, a->accesses.count);
     }
 }
 
 void allocator_commit(Allocator *a, const Issued *item)
 {
-    enum { MOST_NEW_SEGMENTS = 4 };
+    enum { MOST_NEW_SEGMENTS = 32 };
+    if (item) {
+        allocator_note_access(a, item->dst, a->bundle);
+        allocator_note_access(a, item->src[0], a->bundle);
+        allocator_note_access(a, item->src[1], a->bundle);
+    }
     a->changes.count = 0;
     allocator_reserve(a, MOST_NEW_SEGMENTS);
-    if (item) {
-        note_access(a, item->dst);
-        note_access(a, item->src[0]);
-        note_access(a, item->src[1]);
-    }
 }
 
 void allocator_next_bundle(Allocator *a)
@@ -136,7 +137,7 @@ bool allocator_is_free(const Allocator *a, uint32_t reg, uint32_t tick, const Ma
            (!resident_of(a, reg) && !(spare && machine_uses(spare, segment_at(a, state->holder)->value)));
 }
 
-static bool is_reserved(const Allocator *a, uint32_t reg)
+bool allocator_is_reserved(const Allocator *a, uint32_t reg)
 {
     const Segment *phi = segment_at(a, a->registers[reg].wanted_by);
     return phi->reg == reg && phi->reserved_until > a->block->ir->index;
@@ -148,7 +149,7 @@ static void consider(const Allocator *a, uint32_t reg, uint32_t tick, const Mach
     const Register *state = &a->registers[reg];
     if (!allocator_is_free(a, reg, tick, spare))
         return;
-    uint64_t rank = (uint64_t)!is_reserved(a, reg) << 41 | (uint64_t)!state->holder << 40 |
+    uint64_t rank = (uint64_t)!allocator_is_reserved(a, reg) << 41 | (uint64_t)!state->holder << 40 |
                     (uint64_t)state->free_since << 8 | (NO_REG - reg);
     *best = rank > *best ? rank : *best;
 }
@@ -170,12 +171,12 @@ uint32_t allocator_find_for(const Allocator *a, uint32_t value, unsigned classes
                             const MachineOp *spare)
 {
     uint32_t reg = allocator_find(a, classes & a->fn->values.items[value].file, tick, spare);
-    if (reg == NO_REG || is_reserved(a, reg))
+    if (reg == NO_REG || allocator_is_reserved(a, reg))
         reg = allocator_find(a, classes & IN_FILES, tick, spare);
     return reg == NO_REG ? allocator_find(a, classes & ~(unsigned)IN_FILES, tick, spare) : reg;
 }
 
-static bool is_movable(const Allocator *a, const Segment *segment)
+bool allocator_can_move(const Allocator *a, const Segment *segment)
 {
     return segment->reg < REG_R4 && !segment->pinned && segment->access_count <= MOST_ACCESSES &&
            segment->frequency <= max_u32(a->block->frequency, 1);
@@ -194,7 +195,7 @@ static bool stays_legal(const Allocator *a, const Segment *segment)
 bool allocator_rebind(Allocator *a, uint32_t number, uint32_t reg)
 {
     Segment *segment = segment_at(a, number);
-    if (reg == NO_REG || !is_movable(a, segment) || !allocator_is_free(a, reg, segment->start, NULL))
+    if (reg == NO_REG || !allocator_can_move(a, segment) || !allocator_is_free(a, reg, segment->start, NULL))
         return false;
     uint32_t mark = a->changes.count, was = segment->reg;
     allocator_set(a, &segment->reg, reg);
@@ -219,109 +220,29 @@ bool allocator_rebind(Allocator *a, uint32_t number, uint32_t reg)
     return true;
 }
 
-static bool may_take_accumulator(const Allocator *a, const Segment *segment)
+/* The segment that fed an innermost loop's follows it to its new register, which saves a copy on each entry.
+ */
+static void take_parent_along(Allocator *a, const Segment *segment)
 {
-    if (a->calling || segment->start > a->block_tick)
-        return !a->calling;
-    uint32_t taken = 0;
-    for (uint32_t reg = REG_R0; reg < REG_R4; reg++) {
-        const Register *state = &a->registers[reg];
-        taken +=
-            is_reserved(a, reg) || (state->holder && segment_at(a, state->holder)->start <= a->block_tick);
-    }
-    return taken < LONG_ACCUMULATORS;
-}
-
-/* Sends the accumulator's last owner to a file, so that the segment can have it. */
-static bool displace(Allocator *a, uint32_t number, uint32_t reg)
-{
-    const Register *state = &a->registers[reg];
-    uint32_t mark = a->changes.count, other = state->last_owner;
-    if (!other || other == number || state->free_before > segment_at(a, number)->start)
-        return false;
-    if (allocator_rebind_in(a, other, IN_FILES) && allocator_rebind(a, number, reg))
-        return true;
-    allocator_undo(a, mark);
-    return false;
-}
-
-bool allocator_rebind_in(Allocator *a, uint32_t number, unsigned classes)
-{
-    const Segment *segment = segment_at(a, number);
-    if (!is_movable(a, segment))
-        return false;
-    for (unsigned file = IN_A; file <= IN_B; file++)
-        if (classes & file && allocator_rebind(a, number, allocator_find(a, file, segment->start, NULL)))
-            return true;
-    if (!(classes & IN_ACCUMULATOR) || !may_take_accumulator(a, segment))
-        return false;
-    uint32_t free = allocator_find(a, IN_ACCUMULATOR, segment->start, NULL);
-    if (free != NO_REG)
-        return allocator_rebind(a, number, free);
-    for (uint32_t reg = REG_R0; reg < REG_R4; reg++)
-        if (displace(a, number, reg))
-            return true;
-    return false;
-}
-
-/* Tries one move, if it would lessen the open bundle's conflicts. */
-static bool improve(Allocator *a, uint32_t number, unsigned class, unsigned *conflicts)
-{
-    Segment *segment = segment_at(a, number);
-    uint32_t was = segment->reg, mark = a->changes.count;
-    if (!number || register_class(was) == class || !is_movable(a, segment))
-        return false;
-    /* The last register of a file stands in for any free one; no value ever has it. */
-    segment->reg = class == IN_A ? REG_B0 - 1 : class == IN_B ? REG_R0 - 1 : REG_R4 - 1;
-    unsigned at_best = bundle_conflicts(a->bundle, a->segments.items);
-    segment->reg = was;
-    if (at_best >= *conflicts || !allocator_rebind_in(a, number, class))
-        return false;
-    unsigned left = bundle_conflicts(a->bundle, a->segments.items);
-    if (left >= *conflicts) {
+    Segment *parent = segment_at(a, segment->parent);
+    Register *reg = &a->registers[segment->reg];
+    uint32_t mark = a->changes.count;
+    allocator_set(a, &parent->reg, segment->reg);
+    allocator_set(a, &reg->free_before, segment->start);
+    if (parent->reserved_until && !segment->reserved_until)
+        allocator_set(a, &reg->wanted_by, segment->parent);
+    if (!stays_legal(a, parent))
         allocator_undo(a, mark);
+}
+
+bool allocator_rebind_to_file(Allocator *a, uint32_t number, unsigned file)
+{
+    const Segment *segment = segment_at(a, number), *parent = segment_at(a, segment->parent);
+    bool together = segment->parent && parent->children == 1 && allocator_can_move(a, parent);
+    uint32_t reg = together ? allocator_find(a, file, parent->start, NULL) : NO_REG;
+    if (!allocator_rebind(a, number, reg == NO_REG ? allocator_find(a, file, segment->start, NULL) : reg))
         return false;
-    }
-    *conflicts = left;
-    return true;
-}
-
-/* A result is the cheapest to move, then an operand to the other file; of operands that could take an
- * accumulator, the youngest holds it for the shortest time. */
-static bool improve_any(Allocator *a, unsigned *conflicts)
-{
-    uint32_t sources[2 * BUNDLE_SIZE], count = 0;
-    for (uint32_t i = a->bundle->count; i--;) {
-        const Issued *item = &a->bundle->items[i];
-        if (improve(a, item->dst, IN_A, conflicts) || improve(a, item->dst, IN_B, conflicts))
-            return true;
-        for (unsigned k = 0; k < 2; k++) {
-            if (!item->src[k])
-                continue;
-            uint32_t at = count++;
-            for (; at && segment_at(a, sources[at - 1])->start < segment_at(a, item->src[k])->start; at--)
-                sources[at] = sources[at - 1];
-            sources[at] = item->src[k];
-        }
-    }
-    for (uint32_t i = 0; i < count; i++)
-        if (improve(a, sources[i], IN_A, conflicts) || improve(a, sources[i], IN_B, conflicts))
-            return true;
-    for (uint32_t i = 0; i < count; i++)
-        if (improve(a, sources[i], IN_ACCUMULATOR, conflicts))
-            return true;
-    for (uint32_t i = a->bundle->count; i--;)
-        if (a->bundle->items[i].op != &bundle_copy &&
-            improve(a, a->bundle->items[i].dst, IN_ACCUMULATOR, conflicts))
-            return true;
-    return false;
-}
-
-bool allocator_repair(Allocator *a)
-{
-    unsigned conflicts = bundle_conflicts(a->bundle, a->segments.items);
-    while (conflicts)
-        if (!improve_any(a, &conflicts))
-            return false;
+    if (reg != NO_REG)
+        take_parent_along(a, segment);
     return true;
 }
