@@ -51,10 +51,10 @@ BUILTIN float native_log10(float x)
     return __vc4_log2(x) * (M_LN2_F * M_LOG10E_F);
 }
 
-/* A base of 0 is common, and what the SFU makes of an infinite exponent is not known. */
+/* Gamma curves must keep their ends. What the SFU makes of an infinite exponent is not known. */
 BUILTIN float native_powr(float x, float y)
 {
-    return __vc4_exp2(__vc4_fmax(y * __vc4_log2(x), -256));
+    return pick(as_uint(x) == as_uint(1.0f), x, __vc4_exp2(__vc4_fmax(y * __vc4_log2(x), -256)));
 }
 
 /* The cosine of so many whole turns, folded onto the sine's quarter turn either side of zero. */

@@ -8,7 +8,7 @@ from pathlib import Path
 from common import ROOT, run
 from piglit import applicable_tests, excuses, run_test
 
-SHARES = 6
+SHARES = 3
 
 
 def chosen_share():

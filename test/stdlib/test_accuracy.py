@@ -72,6 +72,9 @@ class Bounds(unittest.TestCase):
         for (call, values), got in zip(wanted.items(), evaluate([Result(f"native_{call}") for call in wanted], [x, y])):
             np.testing.assert_allclose(got, values, rtol=6e-4, atol=1.1e-4, err_msg=call)
 
+    def test_native_powr_keeps_the_ends_of_a_gamma_curve(self):
+        self.assertEqual(evaluate_float("native_powr(x, 2.2f)", np.float32([0, 1])).tolist(), [0, 1])
+
     def test_lgamma_of_negative_numbers(self):
         x = -np.random.default_rng(4).uniform(0, 40, 500).astype(np.float32)
         value, sign = evaluate([Result("lgamma_r(x, &count)"), Result("count", "int")], [x])
