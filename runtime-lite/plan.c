@@ -135,6 +135,14 @@ static bool is_well_formed(const VariantRules *rules)
            rules->private_bytes <= BLOB_MAX_PRIVATE_BYTES && rules->spill_bytes < 1U << 26;
 }
 
+static bool fits_in_registers(const VariantRules *rules, const PlanRequest *request, uint32_t group_size)
+{
+    for (uint32_t i = 0; i < request->kernel->arg_count; i++)
+        if (request->kernel->args[i].kind == BLOB_ARG_LOCAL && request->bytes[i] > LINE * rules->vectors)
+            return false;
+    return group_size <= LANES * rules->vectors;
+}
+
 static bool can_run(const VariantRules *rules, const PlanRequest *request, const uint32_t *local)
 {
     if (!is_well_formed(rules) || (rules->group[0] && memcmp(rules->group, local, sizeof rules->group) != 0))
@@ -149,6 +157,8 @@ static bool can_run(const VariantRules *rules, const PlanRequest *request, const
     if (variant_has_teams(rules) && group_size > VARIANT_QPUS * LANES * rules->vectors)
         return false;
     if (rules->mapping == MAP_TEAM_ROWS && rules->dimensions > 1 && local[0] % LANES)
+        return false;
+    if (rules->local_place == LOCAL_IN_REGISTERS && !fits_in_registers(rules, request, group_size))
         return false;
     if (rules->mapping == MAP_PACKED && group_size > LANES)
         return false;

@@ -39,6 +39,7 @@ typedef enum {
     LOCAL_IN_ONE_BLOCK,    /* in RAM, read by DMA */
     LOCAL_IN_FRESH_BLOCKS, /* in RAM, moving on to lines that no cache has seen */
     LOCAL_IN_VPM,          /* after the QPUs' own rows; INPUT_LOCAL_START is then a row */
+    LOCAL_IN_REGISTERS,    /* one QPU holds the group; a local argument is at most a word for each lane */
     LOCAL_PLACE_COUNT,
 } VariantLocalPlace;
 
@@ -110,6 +111,15 @@ static inline bool variant_has_teams(const VariantRules *rules)
 static inline bool variant_counts_groups(const VariantRules *rules)
 {
     return variant_has_teams(rules) || rules->mapping == MAP_PACKED;
+}
+
+/* How many QPUs run a group, or 0 if that depends on the launch. */
+static inline uint32_t variant_team_size(const VariantRules *rules)
+{
+    uint32_t width = 16 * rules->vectors;
+    if (!variant_has_teams(rules) || rules->local_place == LOCAL_IN_REGISTERS)
+        return 1;
+    return (rules->group[0] * rules->group[1] * rules->group[2] + width - 1) / width;
 }
 
 /* Whether each lane has a cursor of its own, which starts from the table. */

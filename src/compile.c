@@ -126,6 +126,8 @@ static void *compile_kernels(void *context)
             continue;
         worker.stage_began = now();
         compile_variants(kernel, &build->kernels[index], &build->arenas[index], &hooks, &codegen_options);
+        for (uint32_t i = 0; options->budget && i < build->kernels[index].variant_count; i++)
+            ((BlobVariant *)build->kernels[index].variants)[i].rules.budget = options->budget;
         frontend_close_kernel(kernel);
     }
     return NULL;
@@ -197,7 +199,7 @@ bool compile(Arena *arena, const CompileOptions *options, Diagnostics *diagnosti
 /* The choices among variants come first, then the passes, then the back end's phases. */
 static const char *pass_at(uint32_t index, bool *is_optional)
 {
-    static const char *const choices[] = {SPECIALIZE_STEP, INTERLEAVE_STEP};
+    static const char *const choices[] = {SPECIALIZE_STEP, INTERLEAVE_STEP, ON_CHIP_STEP};
     *is_optional = true;
     if (index < COUNT_OF(choices))
         return choices[index];

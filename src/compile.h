@@ -11,7 +11,8 @@ typedef struct {
     uint32_t skipped_pass_count;
     uint32_t jobs;      /* threads; at least 1 */
     uint32_t registers; /* 0 for all */
-    bool validate, time_passes, lock_dma;
+    uint32_t budget;    /* if not 0, the work after which a QPU suspends itself */
+    bool validate, time_passes;
     /* If set, called as each kernel is started, from any thread. */
     void (*progress)(const char *kernel, uint32_t index, uint32_t count);
 } CompileOptions;

@@ -23,7 +23,6 @@ typedef struct {
     const CodegenOptions *codegen_options;
     BlobVariant *variants;
     KernelTraits traits;
-    bool tries_vpm;
 } Selection;
 
 /* How a variant turned out. */
@@ -40,8 +39,13 @@ static uint32_t cost_of(const VariantRules *rules, const CodegenResult *code, Es
     /* What cold blocks and spills do is not in the count. */
     if (rules->mapping == MAP_FLAT || rules->mapping == MAP_TEAM_FLAT)
         clocks += clocks / 8;
-    if (!rules->plain || code->spill_bytes)
+    if (code->spill_bytes)
+        clocks += clocks / 4;
+    if (!rules->plain)
         clocks *= 2;
+    /* The more lanes, the longer the slowest of them takes. */
+    if (estimate.has_divergent_loop)
+        clocks += clocks * (rules->vectors - 1) / 8;
     return clocks < 1U << 30 ? (uint32_t)clocks : 1U << 30;
 }
 
@@ -66,10 +70,13 @@ static Outcome add_variant(Selection *s, const IrFunction *source, VariantRules 
     enum { SPILL_SLOWDOWN = 8, COLD_INSTRUCTION_CLOCKS = 6 };
     Arena scratch = {0};
     IrFunction *fn = ir_clone_function(&scratch, source);
-    Lowering lowering = {
-        .kernel = s->description, .rules = rules, .tries_vpm = s->tries_vpm && variant_has_teams(&rules)};
+    Lowering lowering = {.kernel = s->description, .rules = rules};
     fn->vpm_rows = lowering.rules.vpm_rows = VARIANT_VPM_ROWS;
     pipeline_run(fn, &lowering, STAGE_VARIANT, s->hooks);
+    if (lowering.is_abandoned) {
+        arena_free(&scratch);
+        return (Outcome){0};
+    }
     Estimate estimate = estimate_time(fn);
     CodegenResult code = codegen(fn, s->codegen_options);
 
@@ -141,31 +148,45 @@ static VariantRules for_any_group(VariantRules rules)
     return rules;
 }
 
+static void add_in_registers(Selection *s, const IrFunction *fn, VariantRules rules)
+{
+    uint32_t size = required_size(&rules);
+    rules.local_place = LOCAL_IN_REGISTERS;
+    rules.vectors = size ? (size + IR_LANES - 1) / IR_LANES : VARIANT_MOST_VECTORS;
+    if (rules.mapping == MAP_TEAM_ROWS && rules.vectors <= VARIANT_MOST_VECTORS &&
+        s->traits.size * rules.vectors <= LARGEST_INTERLEAVED)
+        add_variant(s, fn, rules);
+}
+
 static void add_grouped(Selection *s, const IrFunction *fn, VariantRules rules)
 {
     rules = for_any_group(rules);
-    s->tries_vpm = true;
-    Outcome outcome = add_variant(s, fn, rules);
-    uint32_t size = required_size(&rules);
     VariantRules other = rules;
+    other.local_place =
+        variant_has_teams(&rules) && is_enabled(s, ON_CHIP_STEP) ? LOCAL_IN_VPM : LOCAL_IN_ONE_BLOCK;
+    Outcome outcome = add_variant(s, fn, other);
+    uint32_t size = required_size(&rules);
+    if (outcome.uses_vpm) {
+        add_in_registers(s, fn, rules);
+        add_variant(s, fn, rules);
+    }
     other.vectors *= 2;
     if ((size ? size >= IR_LANES * other.vectors : outcome.uses_vpm) &&
         may_interleave(s, outcome, other.vectors))
         add_variant(s, fn, other);
-    if (!size) {
-        other.vectors = 1;
+    if (size)
+        return;
+    other.vectors = 1;
+    if (!outcome.uses_vpm)
         add_variant(s, fn, other);
-        other.mapping = MAP_PACKED;
-        add_variant(s, fn, other);
-    }
-    if (!size && rules.mapping == MAP_TEAM_FLAT) {
-        other = rules;
+    if (rules.mapping == MAP_TEAM_FLAT) {
         other.mapping = MAP_TEAM_ROWS;
+        other.vectors = rules.vectors;
         add_variant(s, fn, other);
     }
-    s->tries_vpm = false;
-    if (outcome.uses_vpm)
-        add_variant(s, fn, rules);
+    rules.mapping = MAP_PACKED;
+    rules.vectors = 1;
+    add_variant(s, fn, rules);
 }
 
 static void add_general(Selection *s, IrFunction *fn, VariantRules rules)

@@ -9,6 +9,7 @@
 /* Names that the hooks' `skip` is asked about, beside the passes'. */
 #define SPECIALIZE_STEP "specialize"
 #define INTERLEAVE_STEP "interleave"
+#define ON_CHIP_STEP "local-off-ram"
 
 /* Completes `description` in `arena`, or fails the kernel. */
 void compile_variants(FrontendKernel *kernel, BlobKernel *description, Arena *arena,

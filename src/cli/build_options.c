@@ -16,6 +16,7 @@ enum {
     JOBS,
     STDIN_NAME,
     REGISTERS,
+    BUDGET,
     SKIP_PASS,
     DUMP_AFTER,
     TIME_PASSES,
@@ -23,7 +24,7 @@ enum {
     IGNORED,
 };
 
-enum { MOST_JOBS = 256, MOST_REGISTERS = 64 };
+enum { MOST_JOBS = 256, MOST_REGISTERS = 64, MOST_BUDGET = 1000000 };
 
 const Option build_options[] = {
     {FOR_CLANG, "-D", OPTION_VALUE, "NAME[=VALUE]", "define a macro"},
@@ -56,6 +57,7 @@ const Option build_options[] = {
     {JOBS, "-j", OPTION_VALUE, "N", "compile N kernels at once; by default one for each core"},
     {STDIN_NAME, "--stdin-name", OPTION_VALUE, "NAME", "what to call the input when FILE is -"},
     {REGISTERS, "--registers", OPTION_VALUE, "N", "use at most N registers, to exercise spilling"},
+    {BUDGET, "--budget", OPTION_VALUE, "N", "suspend after N units of work, to exercise resuming"},
     {SKIP_PASS, "--skip-pass", OPTION_VALUE, "PASS", "switch off an optional pass"},
     {DUMP_AFTER, "--dump-after", OPTION_VALUE, "PASS", "print the code after a pass, or after 'all'"},
     {TIME_PASSES, "--time-passes", OPTION_FLAG, NULL, "show where the time went"},
@@ -135,6 +137,7 @@ const char *build_take(Arena *arena, Build *build, const Word *word)
     case KEEP_GOING: build->keep_going = true; return NULL;
     case JOBS: return option_number(arena, word, 1, MOST_JOBS, &build->jobs);
     case STDIN_NAME: build->stdin_name = word->value; return NULL;
+    case BUDGET: return option_number(arena, word, 1, MOST_BUDGET, &build->budget);
     case REGISTERS:
         return option_number(arena, word, CODEGEN_FEWEST_REGISTERS, MOST_REGISTERS, &build->registers);
     case SKIP_PASS:

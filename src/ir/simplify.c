@@ -87,6 +87,9 @@ static IrValue compare_with_constant(IrBuilder *b, IrOp op, IrValue x, uint32_t 
         IrValue yes = ir_opi(b, op, operand(x, 1), k), no = ir_opi(b, op, operand(x, 2), k);
         return ir_select(b, operand(x, 0), yes, no);
     }
+    /* A test against zero stays, since the addition sets the flags for it. */
+    if (op == IR_EQ && k && has_constant(x, IR_ADD) && operand(x, 0)->op != IR_PHI)
+        return ir_opi(b, op, operand(x, 0), k - operand(x, 1)->imm);
     uint32_t bound = ir_upper_bound(x);
     if ((op == IR_EQ && bound < k) || (op == IR_ULT && !k))
         return ir_truth(b->fn, false);

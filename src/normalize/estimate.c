@@ -5,7 +5,12 @@
 #include "normalize/dma.h"
 
 enum { LOAD_LATENCY = 100, DMA_LATENCY = 70, ROUTINE_CLOCKS = 250, SYNC_CLOCKS = 120 };
-enum { TMU_TURN = 16, QPUS_PER_TMU = 2, SCATTER_CLOCKS = 200, DEEPEST_WEIGHTED = 8 };
+enum {
+    TMU_TURN = 16,
+    QPUS_PER_TMU = 3,
+    /* 2, and more for their misses, which all queue at one port */ SCATTER_CLOCKS = 200,
+    DEEPEST_WEIGHTED = 8
+};
 
 typedef struct {
     uint64_t waits, tmu, engine;
@@ -43,6 +48,9 @@ Estimate estimate_time(const IrFunction *fn)
         total.tmu += weight * clocks.tmu * QPUS_PER_TMU;
         total.engine += weight * clocks.engine * VARIANT_QPUS;
     }
+    VEC_EACH (loop, fn->loops)
+        estimate.has_divergent_loop |=
+            (*loop)->parent && fn->blocks.items[(*loop)->end - 1]->last->op == IR_BRANCH_ANY;
     estimate.waits = total.waits;
     estimate.shared = total.tmu > total.engine ? total.tmu : total.engine;
     return estimate;

@@ -9,6 +9,7 @@ typedef struct {
     uint64_t waits;        /* of one QPU by itself */
     uint64_t shared;       /* of the busiest unit that it shares, times the QPUs that do */
     uint32_t instructions; /* outside cold blocks, unweighted */
+    bool has_divergent_loop;
 } Estimate;
 
 /* Needs fully lowered code. */

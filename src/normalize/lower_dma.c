@@ -64,7 +64,7 @@ static void lower_store(IrBuilder *b, const IrInstr *store, IrShapes shapes)
         irregular = ir_op2(b, IR_BOR, irregular, dma_is_out_of_line(b, address, size));
         stride = (int32_t)size;
         ir_remark(b->fn, store->at,
-                  "store with no known pattern: up to 13 times slower unless it is contiguous");
+                  "scattered store, unless its addresses turn out contiguous: up to 13 times slower");
     } else if ((uint32_t)stride - size > DMA_LARGEST_GAP) {
         irregular = ir_truth(b->fn, true);
         ir_remark(b->fn, store->at, "scattered store: one transfer for each work-item");

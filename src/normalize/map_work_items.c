@@ -7,6 +7,7 @@
 #include "ir/flow.h"
 #include "ir/optimize.h"
 #include "normalize/passes.h"
+#include "normalize/rounds.h"
 
 enum { ROUNDS_LEFT, CURSOR };
 
@@ -55,8 +56,8 @@ static IrValue bounded(IrValue value, uint32_t bound)
 static void compute_local_ids(IrBuilder *b, Mapping *m)
 {
     const VariantRules *rules = m->rules;
-    uint32_t width = IR_LANES * rules->vectors, size = rules->group[0] * rules->group[1] * rules->group[2];
-    IrValue member = size && size <= width
+    uint32_t width = IR_LANES * rules->vectors;
+    IrValue member = variant_team_size(rules) == 1
                          ? ir_const(b->fn, 0)
                          : bounded(ir_input(b, INPUT_MEMBER, 0), BLOB_MAX_GROUP_SIZE / width - 1);
     IrValue first = ir_opi(b, IR_IMUL, member, rules->vectors);
@@ -200,12 +201,17 @@ static IrValue private_address(IrBuilder *b, const Mapping *m, const IrInstr *ac
     return ir_op2(b, IR_ADD, ir_op2(b, IR_ADD, area, row), within);
 }
 
-static bool is_local_argument(const BlobKernel *kernel, uint32_t word)
+static IrValue bind_argument(IrBuilder *b, const Mapping *m, IrInstr *input)
 {
-    for (uint32_t i = 0; i < kernel->arg_count; i++)
-        if (kernel->args[i].word == word && kernel->args[i].kind == BLOB_ARG_LOCAL)
-            return true;
-    return false;
+    for (uint32_t i = 0; i < m->kernel->arg_count && variant_has_teams(m->rules); i++) {
+        if (m->kernel->args[i].word != (input->imm & 0xffff) || m->kernel->args[i].kind != BLOB_ARG_LOCAL)
+            continue;
+        if (m->rules->local_place == LOCAL_IN_REGISTERS)
+            return ir_const(b->fn, VARIANT_POINTER_BIAS +
+                                       4 * IR_LANES * local_register_row(m->kernel, m->rules->vectors, i));
+        input->low_zeros = (uint8_t)__builtin_ctz(VARIANT_LOCAL_ALIGNMENT);
+    }
+    return NULL;
 }
 
 static IrValue bind(IrBuilder *b, IrInstr *instr, void *context)
@@ -217,9 +223,8 @@ static IrValue bind(IrBuilder *b, IrInstr *instr, void *context)
     case IR_LOCAL_ID: return m->local[instr->imm];
     case IR_GROUP_ID: return m->group[instr->imm];
     case IR_INPUT:
-        if (kind == INPUT_ARGUMENT && variant_has_teams(m->rules) &&
-            is_local_argument(m->kernel, instr->imm & 0xffff))
-            instr->low_zeros = (uint8_t)__builtin_ctz(VARIANT_LOCAL_ALIGNMENT);
+        if (kind == INPUT_ARGUMENT)
+            return bind_argument(b, m, instr);
         if (kind < INPUT_GLOBAL_SIZE || kind > INPUT_GLOBAL_OFFSET || instr->bound)
             return NULL;
         return size_input(b, m->rules, kind, instr->imm & 0xffff);

@@ -385,7 +385,8 @@ void mask_divergence(IrFunction *fn, Lowering *lowering)
     m.escapes = ARENA_NEW(&m.scratch, uint8_t, fn->value_count);
     m.last_left = ARENA_NEW(&m.scratch, IrLoop *, fn->value_count);
     build_tree(&m, fn);
-    bool team_waits = variant_has_teams(&lowering->rules) && find_waits(&m, fn);
+
+    bool team_waits = variant_team_size(&lowering->rules) != 1 && find_waits(&m, fn);
     m.divergence = find_divergence(fn, team_waits, &m.scratch);
     reroute_escapes(&m, fn);
 

@@ -101,7 +101,7 @@ static void add_suspension(IrFunction *fn, const VariantRules *rules, IrInstr *c
     IrBlock *header = counter->block;
     IrValue rounds = counter->src[1];
     IrBuilder b = ir_before(fn, old_test);
-    if (!ir_is_const(team_size(&b, rules), 1))
+    if (variant_team_size(rules) != 1)
         agree_to_stop(&b, rules, rounds);
     IrValue least = ir_op2(&b, IR_MIN, rounds, ir_get(&b, BUDGET, IR_WORD));
     IrValue goes_on = ir_op2(&b, IR_SLT, ir_const(fn, 0), least);

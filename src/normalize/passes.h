@@ -8,7 +8,7 @@
 typedef struct {
     const BlobKernel *kernel;
     VariantRules rules;
-    bool tries_vpm;          /* for local memory */
+    bool is_abandoned;       /* what the rules ask for cannot be done */
     bool relies_on_disjoint; /* set where `rules.disjoint` made a difference */
 } Lowering;
 
@@ -20,8 +20,8 @@ Pass enclose_locks, promote_private, mark_stale_loads, unroll_rows, merge_access
 /* From there to a QPU's. */
 Pass mask_divergence, replicate_vectors;
 /* On a QPU's code. */
-Pass gather_atomics, local_in_vpm, lower_barriers, regroup_addresses, count_down, raise_loads,
-    interleave_stores, stack_stores, lower_atomics, lower_dma, buffer_rows, stream_loads, pack_loads,
-    prefetch_loads, lower_loads, lower_divide, lower_multiply, meter_work;
+Pass gather_atomics, local_on_chip, lower_barriers, regroup_addresses, count_down, raise_loads,
+    interleave_stores, stack_stores, lower_atomics, lower_dma, slide_windows, buffer_rows, stream_loads,
+    pack_loads, prefetch_loads, lower_loads, lower_divide, lower_multiply, meter_work;
 
 #endif

@@ -32,15 +32,15 @@ static const PassRow pipeline[] = {
     {"promote-private",   promote_private,   STAGE_KERNEL,  OPTIONAL},
     {"fold-group-ids",    fold_group_ids,    STAGE_KERNEL,  OPTIONAL},
     {"mark-stale-loads",  mark_stale_loads,  STAGE_KERNEL,  REQUIRED},
+    {"mark-gathers",      mark_gathers,      STAGE_KERNEL,  OPTIONAL},
     {"unroll-rows",       unroll_rows,       STAGE_KERNEL,  OPTIONAL},
     {"merge-accesses",    merge_accesses,    STAGE_KERNEL,  OPTIONAL},
-    {"mark-gathers",      mark_gathers,      STAGE_VARIANT, OPTIONAL},
     {"map-work-items",    map_work_items,    STAGE_VARIANT, REQUIRED},
     {"split-lanes",       split_lanes,       STAGE_VARIANT, OPTIONAL},
     {"mask-divergence",   mask_divergence,   STAGE_VARIANT, REQUIRED},
     {"replicate-vectors", replicate_vectors, STAGE_VARIANT, REQUIRED},
     {"gather-atomics",    gather_atomics,    STAGE_VARIANT, OPTIONAL},
-    {"local-in-vpm",      local_in_vpm,      STAGE_VARIANT, OPTIONAL},
+    {"local-on-chip",     local_on_chip,     STAGE_VARIANT, REQUIRED},
     {"lower-barriers",    lower_barriers,    STAGE_VARIANT, REQUIRED},
     {"regroup-addresses", regroup_addresses, STAGE_VARIANT, OPTIONAL},
     {"raise-loads",       raise_loads,       STAGE_VARIANT, OPTIONAL},
@@ -49,6 +49,7 @@ static const PassRow pipeline[] = {
     {"lower-atomics",     lower_atomics,     STAGE_VARIANT, REQUIRED},
     {"lower-dma",         lower_dma,         STAGE_VARIANT, REQUIRED},
     {"count-down",        count_down,        STAGE_VARIANT, OPTIONAL},
+    {"slide-windows",     slide_windows,     STAGE_VARIANT, OPTIONAL},
     {"buffer-rows",       buffer_rows,       STAGE_VARIANT, OPTIONAL},
     {"stream-loads",      stream_loads,      STAGE_VARIANT, OPTIONAL},
     {"pack-loads",        pack_loads,        STAGE_VARIANT, OPTIONAL},
@@ -81,7 +82,8 @@ static void validate(const IrFunction *fn, const PassRow *row)
 
 void pipeline_run(IrFunction *fn, Lowering *lowering, PassStage stage, const PipelineHooks *hooks)
 {
-    for (const PassRow *row = pipeline; row < pipeline + COUNT_OF(pipeline); row++) {
+    for (const PassRow *row = pipeline; row < pipeline + COUNT_OF(pipeline) && !lowering->is_abandoned;
+         row++) {
         if (row->stage != stage ||
             (row->is_optional && hooks->skip && hooks->skip(hooks->context, row->name)))
             continue;

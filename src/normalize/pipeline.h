@@ -25,7 +25,7 @@ typedef struct {
     void *context;
 } PipelineHooks;
 
-/* After the second stage the function is ready for codegen. */
+/* After the second stage the function is ready for codegen, unless the variant is abandoned. */
 void pipeline_run(IrFunction *fn, Lowering *lowering, PassStage stage, const PipelineHooks *hooks);
 
 #endif

@@ -16,26 +16,28 @@ bool is_rounds_loop(const IrFunction *fn, const IrLoop *loop)
     return loop == fn->loops.items[0] && rounds_counter(fn);
 }
 
+uint32_t local_register_row(const BlobKernel *kernel, uint32_t vectors, uint32_t arg)
+{
+    uint32_t row = (kernel->local_bytes + 4 * IR_LANES - 1) / (4 * IR_LANES);
+    for (uint32_t i = 0; i < arg; i++)
+        row += kernel->args[i].kind == BLOB_ARG_LOCAL ? vectors : 0;
+    return row;
+}
+
 IrValue team_size(IrBuilder *b, const VariantRules *rules)
 {
-    uint32_t items = rules->group[0] * rules->group[1] * rules->group[2], width = IR_LANES * rules->vectors;
-    if (!variant_has_teams(rules))
-        return ir_const(b->fn, 1);
-    return items ? ir_const(b->fn, (items + width - 1) / width) : ir_input(b, INPUT_TEAM_SIZE, 0);
+    uint32_t size = variant_team_size(rules);
+    return size ? ir_const(b->fn, size) : ir_input(b, INPUT_TEAM_SIZE, 0);
 }
 
 void team_sync(IrBuilder *b, const VariantRules *rules)
 {
     ir_leaf(b, IR_VDW_WAIT, IR_WAIT_PUBLISHES);
-    /* The test pays only where a QPU is likely to hold a whole group. */
-    IrValue has_others = ir_op2(b, IR_ULT, ir_const(b->fn, 1), team_size(b, rules));
-    if (has_others->op != IR_CONST && rules->vectors < VARIANT_MOST_VECTORS)
-        has_others = ir_truth(b->fn, true);
-    IrIf team = ir_if(b, IR_BRANCH, has_others, false);
+    if (variant_team_size(rules) == 1)
+        return;
     if (rules->local_place == LOCAL_IN_VPM)
         vpm_drain(b);
     IR_EMIT(b, IR_CALL, ROUTINE_SYNC, ir_input(b, INPUT_FRAME, FRAME_SYNC_BYTE));
-    ir_end_if(b, &team);
 }
 
 IrValue team_vote(IrBuilder *b, const VariantRules *rules, IrValue truth, IrValue ballot, uint32_t first_word)

@@ -8,6 +8,10 @@
 IrInstr *rounds_counter(const IrFunction *fn);
 bool is_rounds_loop(const IrFunction *fn, const IrLoop *loop);
 
+/* With local memory in registers: the first row of the local argument at or after `arg`; past the last
+ * argument, how many rows there are. */
+uint32_t local_register_row(const BlobKernel *kernel, uint32_t vectors, uint32_t arg);
+
 IrValue team_size(IrBuilder *b, const VariantRules *rules);
 
 /* Waits for this QPU's stores, and then for the rest of its team. */

@@ -41,6 +41,20 @@ IrValue shuffle_close_gaps(IrBuilder *b, IrValue triples)
     return closed;
 }
 
+IrValue shuffle_exclusive_or(IrBuilder *b, IrValue value, IrValue partner)
+{
+    IrValue from_below = ir_op2(b, IR_AND, ir_leaf(b, IR_LANE, 0), partner);
+    IrValue from_above = ir_op2(b, IR_XOR, from_below, partner);
+    for (uint32_t bit = 1; bit < IR_LANES; bit *= 2) {
+        bool is_last = 2 * bit == IR_LANES;
+        IrValue stays = ir_opi(b, IR_EQ, ir_opi(b, IR_AND, is_last ? partner : from_below, bit), 0);
+        IrValue moved = ir_select(b, stays, value, ir_opi(b, IR_ROTATE, value, bit));
+        stays = is_last ? ir_truth(b->fn, true) : ir_opi(b, IR_EQ, ir_opi(b, IR_AND, from_above, bit), 0);
+        value = ir_select(b, stays, moved, ir_opi(b, IR_ROTATE, value, IR_LANES - bit));
+    }
+    return value;
+}
+
 IrValue shuffle_from_active_lane(IrBuilder *b, IrValue mask, IrValue value)
 {
     value = ir_select(b, mask, value, ir_const(b->fn, (uint32_t)INT32_MIN));

@@ -15,6 +15,9 @@ void shuffle_to_memory_order(IrBuilder *b, IrValue *values, uint32_t count);
 /* From three bytes in each lane, with the fourth zero, to 48 bytes end to end. */
 IrValue shuffle_close_gaps(IrBuilder *b, IrValue triples);
 
+/* Lane i gets the value of lane (i ^ partner) % 16; `partner` is the same in all lanes. */
+IrValue shuffle_exclusive_or(IrBuilder *b, IrValue value, IrValue partner);
+
 /* Every lane gets the value of one in which the mask is true. */
 IrValue shuffle_from_active_lane(IrBuilder *b, IrValue mask, IrValue value);
 

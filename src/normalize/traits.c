@@ -124,12 +124,16 @@ KernelTraits find_traits(IrFunction *fn)
 
 void mark_gathers(IrFunction *fn, Lowering *lowering)
 {
-    ir_normalize_loops(fn);
+    (void)lowering;
+    uint32_t dimension = find_traits(fn).lane_dimension;
     PolyCache polys = {0};
     const uint8_t *depends = find_dependence(fn, &polys.arena);
     IrInstrs accesses = ir_collect_backward(fn, is_global_access);
-    VEC_EACH (access, accesses)
-        (*access)->access.lanes_apart =
-            has_lanes_apart(&polys, depends, *access, lowering->rules.lane_dimension);
+    VEC_EACH (each, accesses) {
+        IrInstr *access = *each;
+        access->access.lanes_apart = has_lanes_apart(&polys, depends, access, dimension);
+        if (access->op == IR_LOAD && access->access.lanes_apart && !access->access.coherent)
+            ir_remark(fn, access->at, "slow load: each work-item may need a cache line of its own");
+    }
     arena_free(&polys.arena);
 }

@@ -1,5 +1,5 @@
-/* Unrolls a loop in which each work-item walks along its own row by DMA, so that four words at a time can
- * share one transfer (merge_accesses.c). A second loop takes what is left over.
+/* Unrolls a loop in which each work-item walks along its own row, so that four words at a time can share
+ * one transfer (merge_accesses.c) or one step of a buffer (buffer_rows.c). A second loop takes what is left.
  *
  * Needs and leaves: one work-item's code, with stale loads marked.
  */
@@ -29,17 +29,30 @@ static uint32_t next_value_of(const IrInstr *instr)
     return 2 * instr->id + 1;
 }
 
+/* Whether all work-items are likely to make the same number of trips. */
+static bool has_common_limit(const IrLoop *loop)
+{
+    IrValue test = loop->header->last->src_count ? loop->header->last->src[0] : loop->header->last;
+    test = test->op == IR_BNOT ? test->src[0] : test;
+    for (uint32_t i = 0; i < test->src_count; i++)
+        if (test->src[i]->op == IR_LOAD)
+            return false;
+    return true;
+}
+
 static bool walks_a_row(PolyCache *polys, const IrLoop *loop)
 {
     uint32_t size = 0;
-    bool found = false;
+    bool found = false, is_even = has_common_limit(loop);
     IR_EACH_INSTR (instr, loop->header) {
         int32_t step;
         if (++size > LARGEST_BODY || instr->op == IR_BARRIER || instr->op == IR_ATOMIC)
             return false;
-        found |= (instr->op == IR_STORE || (instr->op == IR_LOAD && instr->access.coherent)) &&
-                 instr->access.space != IR_PRIVATE && poly_constant_step(polys, loop, instr->src[0], &step) &&
-                 abs(step) == instr->access.bytes;
+        bool is_dma = instr->op == IR_STORE || (instr->op == IR_LOAD && instr->access.coherent);
+        bool is_buffered =
+            instr->op == IR_LOAD && instr->access.lanes_apart && instr->access.bytes == 4 && !loop->parent;
+        found |= (is_dma || (is_buffered && is_even)) && instr->access.space != IR_PRIVATE &&
+                 poly_constant_step(polys, loop, instr->src[0], &step) && abs(step) == instr->access.bytes;
     }
     return found;
 }
@@ -49,7 +62,7 @@ static IrValue copy_of(const Unrolling *u, IrValue value)
     return value->block == u->body ? u->copies[value->id] : value;
 }
 
-static void copy_iteration(Unrolling *u)
+static void copy_iteration(Unrolling *u, bool is_left_over)
 {
     IR_EACH_INSTR (instr, u->body) {
         if (instr == u->body->last)
@@ -58,6 +71,7 @@ static void copy_iteration(Unrolling *u)
                                             : ir_copy_instr(u->b.fn, instr);
         for (uint32_t i = 0; i < copy->src_count; i++)
             copy->src[i] = copy_of(u, instr->src[i]);
+        copy->access.lanes_apart &= !is_left_over;
         if (instr->op != IR_PHI)
             ir_insert(copy, u->b.block, u->b.before);
         if (instr->type != IR_VOID)
@@ -75,7 +89,7 @@ static void copy_loop(Unrolling *u, IrValue trips, uint32_t iterations)
     IrIf runs = ir_if(b, IR_BRANCH, ir_op1(b, IR_BNOT, ir_opi(b, IR_EQ, trips, 0)), false);
     IrBlock *header = ir_do(b);
     for (uint32_t i = 0; i < iterations; i++)
-        copy_iteration(u);
+        copy_iteration(u, iterations == 1);
     IrValue left = ir_opi(b, IR_ADD, ir_get(b, counter, IR_WORD), UINT32_MAX);
     ir_set(b, counter, left);
     ir_while(b, header, IR_BRANCH, ir_op1(b, IR_BNOT, ir_opi(b, IR_EQ, left, 0)));

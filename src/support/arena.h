@@ -7,7 +7,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 
-#define UNREACHABLE(why) (assert(!(why)), abort())
+#define UNREACHABLE(why) (assert(0 && (why)), abort())
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 typedef struct ArenaChunk ArenaChunk;
