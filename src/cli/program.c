@@ -61,6 +61,7 @@ bool compile_program(Arena *arena, const Build *build, Program *program)
         .skipped_pass_count = build->skipped_passes.count,
         .jobs = build->jobs ? build->jobs : core_count(),
         .registers = build->registers,
+        .budget = build->budget,
         .validate = validate && *validate && strcmp(validate, "0") != 0,
         .time_passes = build->time_passes,
         .progress = on_terminal ? show_progress : NULL,

@@ -14,7 +14,7 @@ typedef struct {
     const char *input, *stdin_name;
     Strings clang_arguments, skipped_passes;
     const char *dump_after, *save_temps;
-    uint32_t jobs, registers;
+    uint32_t jobs, registers, budget;
     bool unoptimized, no_warnings, warnings_are_errors, keep_going, time_passes;
     FILE *messages; /* NULL for standard error */
 } Build;
