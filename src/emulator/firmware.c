@@ -65,18 +65,35 @@ static uint32_t allocate(EmulatorPi *pi, uint32_t bytes, uint32_t alignment, uin
     return block->handle;
 }
 
+static const char *refusal(const EmulatorPi *pi, uint32_t count, uint32_t list)
+{
+    if (!pi->enabled)
+        return "the QPUs are switched off";
+    if (count < 1 || count > QPU_COUNT)
+        return "it must have 1 to 12 programs";
+    if (list % 4 || !ram_owns(&pi->gpu.ram, list) ||
+        !ram_owns(&pi->gpu.ram, list + count * (uint32_t)sizeof(UserProgram) - 1))
+        return "its control list is not in allocated memory";
+    return NULL;
+}
+
 /* Linux gives up on the firmware after a second, whatever timeout the message holds. */
 static uint32_t execute(EmulatorPi *pi, Tag *tag)
 {
     Gpu *gpu = &pi->gpu;
     const uint32_t *values = tag->values;
-    if (!pi->enabled) {
-        snprintf(gpu->report.text, sizeof gpu->report.text,
-                 "a launch was asked for while the QPUs were switched off");
+    const char *why = refusal(pi, values[0], values[1]);
+    if (why) {
+        snprintf(gpu->report.text, sizeof gpu->report.text, "the firmware refuses the launch: %s", why);
         return MAILBOX_FAILED;
     }
     Clock timeout = values[3] < KERNEL_TIMEOUT_MS ? values[3] : KERNEL_TIMEOUT_MS;
-    LaunchResult result = gpu_launch(gpu, values[0], values[1], !values[2], timeout * CLOCKS_PER_MILLISECOND);
+    LaunchRequest request = {.count = values[0],
+                             .clears_caches = !values[2],
+                             .ends_at_interrupt = true,
+                             .deadline = timeout * CLOCKS_PER_MILLISECOND};
+    memcpy(request.programs, ram_bytes(&gpu->ram, values[1]), request.count * sizeof(UserProgram));
+    LaunchResult result = gpu_launch(gpu, &request);
     if (result == LAUNCH_TOO_LONG && values[3] > KERNEL_TIMEOUT_MS)
         tag->error = ETIMEDOUT;
     return result == LAUNCH_DONE ? 0 : MAILBOX_FAILED;

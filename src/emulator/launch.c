@@ -114,23 +114,17 @@ static void reset(Gpu *gpu)
     gpu->report.text[0] = 0;
 }
 
-static void start_qpus(Gpu *gpu, uint32_t count, uint32_t control_list)
+static void start_qpus(Gpu *gpu)
 {
-    if (count < 1 || count > QPU_COUNT)
-        gpu_fail(gpu, "a launch takes 1 to %d QPUs, not %u", QPU_COUNT, count);
-    if (control_list % 4 || !ram_owns(&gpu->ram, control_list) ||
-        !ram_owns(&gpu->ram, control_list + 8 * count - 1))
-        gpu_fail(gpu, "the control list at 0x%08x is not in allocated memory", control_list);
-    const uint32_t *entry = (const uint32_t *)ram_bytes(&gpu->ram, control_list);
-    for (uint32_t i = 0; i < count; i++, entry += 2) {
+    for (uint32_t i = 0; i < gpu->request->count; i++) {
         Qpu *q = &gpu->qpus[i];
         while (gpu->launch.shuffle_seed && (q = &gpu->qpus[random_below(gpu, QPU_COUNT)])->state != QPU_IDLE)
             continue;
         for (unsigned slot = 0; slot <= SLOT_CARRY; slot++)
             make_junk(q, slot);
         q->block_start = gpu->launch.shuffle_seed ? random_below(gpu, 2048) : 0;
-        block_enter(q, entry[1]);
-        uniforms_restart(q, entry[0]);
+        block_enter(q, gpu->request->programs[i].code);
+        uniforms_restart(q, gpu->request->programs[i].uniforms);
         add_turn(q);
     }
 }
@@ -164,11 +158,11 @@ static void check_ending(Gpu *gpu)
     if (stuck)
         qpu_fail(stuck, NO_LANE, "deadlock: waits for ever on semaphore %u",
                  stuck->step->immediate % QPU_SEMAPHORES);
-    if (!gpu->interrupter)
+    if (gpu->request->ends_at_interrupt && !gpu->interrupter)
         gpu_fail(gpu, "no QPU raised the host interrupt, so the firmware would wait until its timeout");
     for (unsigned i = 0; i < QPU_SEMAPHORES; i++)
         if (gpu->semaphores[i])
-            qpu_complain(gpu->interrupter, NO_LANE,
+            qpu_complain(gpu->last_to_end, NO_LANE,
                          "ends the launch with semaphore %u at %u, which would upset the next one", i,
                          gpu->semaphores[i]);
 }
@@ -191,12 +185,13 @@ static void add_to_stats(Gpu *gpu, uint32_t qpu_count)
     stats->busy[EMULATOR_UNIT_TMU] += busiest;
 }
 
-static void run_launch(Gpu *gpu, uint32_t qpu_count, uint32_t control_list, bool flush, Clock deadline)
+static void run_launch(Gpu *gpu)
 {
-    if (!flush && !gpu->lenient)
+    Clock deadline = gpu->request->deadline;
+    if (!gpu->request->clears_caches && !gpu->lenient)
         gpu_fail(gpu,
                  "the launch does not clear the GPU's caches, so it could run stale code on stale uniforms");
-    start_qpus(gpu, qpu_count, control_list);
+    start_qpus(gpu);
     const Qpu *late = run_qpus(gpu, deadline);
     if (late) {
         gpu->end_time = deadline;
@@ -208,9 +203,10 @@ static void run_launch(Gpu *gpu, uint32_t qpu_count, uint32_t control_list, bool
     check_ending(gpu);
 }
 
-LaunchResult gpu_launch(Gpu *gpu, uint32_t qpu_count, uint32_t control_list, bool flush, Clock deadline)
+LaunchResult gpu_launch(Gpu *gpu, const LaunchRequest *request)
 {
-    assert(deadline <= LATEST_DEADLINE);
+    assert(request->count && request->deadline <= LATEST_DEADLINE);
+    gpu->request = request;
     fenv_t host_environment;
     reset(gpu);
     fegetenv(&host_environment);
@@ -220,8 +216,10 @@ LaunchResult gpu_launch(Gpu *gpu, uint32_t qpu_count, uint32_t control_list, boo
     _mm_setcsr(_mm_getcsr() | _MM_DENORMALS_ZERO_ON | _MM_FLUSH_ZERO_ON);
 #endif
     if (!setjmp(gpu->report.stop))
-        run_launch(gpu, qpu_count, control_list, flush, deadline);
+        run_launch(gpu);
     fesetenv(&host_environment);
-    add_to_stats(gpu, qpu_count);
-    return !gpu->report.text[0] ? LAUNCH_DONE : gpu->end_time >= deadline ? LAUNCH_TOO_LONG : LAUNCH_FAILED;
+    add_to_stats(gpu, request->count);
+    if (!gpu->report.text[0])
+        return LAUNCH_DONE;
+    return gpu->end_time >= request->deadline ? LAUNCH_TOO_LONG : LAUNCH_FAILED;
 }

@@ -67,6 +67,18 @@ typedef uint32_t Turn;
 #define NO_TURN UINT32_MAX
 enum { LATEST_DEADLINE = 1000 * CLOCKS_PER_MILLISECOND }; /* leaves a Turn room for any stall that follows */
 
+typedef struct {
+    uint32_t uniforms, code;
+} UserProgram;
+
+typedef struct {
+    UserProgram programs[QPU_COUNT];
+    uint32_t count;
+    bool clears_caches;
+    bool ends_at_interrupt; /* as the firmware's launches do; a host that polls the registers needs none */
+    Clock deadline;
+} LaunchRequest;
+
 typedef struct Gpu Gpu;
 
 struct Qpu {
@@ -127,7 +139,8 @@ struct Gpu {
     Turn turns[QPU_COUNT + 1]; /* of the QPUs that can run, in order; the first is running on the host */
     Clock run_limit, end_time;
     uint8_t semaphores[QPU_SEMAPHORES];
-    const Qpu *mutex_holder, *interrupter;
+    const LaunchRequest *request;
+    const Qpu *mutex_holder, *interrupter, *last_to_end;
     Clock mutex_taken;
     uint32_t running_stores; /* a bit for each QPU */
     uint32_t pitch_word, pitch_writers;
@@ -169,7 +182,7 @@ extern const FloatLimits float_limits __attribute__((visibility("hidden")));
 
 typedef enum { LAUNCH_DONE, LAUNCH_FAILED, LAUNCH_TOO_LONG } LaunchResult;
 void gpu_init(Gpu *gpu);
-LaunchResult gpu_launch(Gpu *gpu, uint32_t qpu_count, uint32_t control_list, bool flush, Clock deadline);
+LaunchResult gpu_launch(Gpu *gpu, const LaunchRequest *request);
 void qpu_jitter(Qpu *q);
 void qpu_wake(Qpu *q, Clock time);
 

@@ -53,7 +53,7 @@ void mutex_release(Qpu *q)
 void host_interrupt(Qpu *q, uint32_t value)
 {
     Gpu *gpu = q->gpu;
-    if (!value)
+    if (!value || !gpu->request->ends_at_interrupt)
         return;
     if (gpu->running_stores)
         qpu_complain(q, NO_LANE,
@@ -73,5 +73,6 @@ void thread_end(Qpu *q)
     if (q->load.running || q->store.running)
         qpu_complain(q, NO_LANE, "ends without waiting for its DMA transfer");
     q->state = QPU_IDLE;
+    q->gpu->last_to_end = q;
     q->gpu->end_time = later_of(q->gpu->end_time, later_of(qpu_now(q) + INSTRUCTION_CLOCKS, q->store.done));
 }

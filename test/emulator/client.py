@@ -41,7 +41,11 @@ def from_vcsm(size=4096):
     return address, memory
 
 
-def launch(allocate, first=NOP, stray=0):
+def through_mailbox(address):
+    return call(0x30011, 1, address, 0, 100)
+
+
+def launch(allocate, start=through_mailbox, first=NOP, stray=0):
     address, memory = allocate()
     code = [first, write_port(49, 0x1A00), write_port(48, 42), write_port(49, 0x80814000),
             write_port(50, address + RESULT_AT + stray), WAIT_FOR_STORE, write_port(38, 1), THREAD_END, NOP, NOP]
@@ -49,16 +53,23 @@ def launch(allocate, first=NOP, stray=0):
         struct.pack_into("2I", memory, 0, address, address + CODE_AT)
         struct.pack_into("I", memory, RESULT_AT, 0)
         struct.pack_into(f"{len(code)}Q", memory, CODE_AT, *code)
-        return f"{call(0x30011, 1, address, 0, 100):#x}:{struct.unpack_from('I', memory, RESULT_AT)[0]}"
+        return f"{start(address):#x}:{struct.unpack_from('I', memory, RESULT_AT)[0]}"
 
 
 def peripherals():
     return ctypes.CDLL("libbcm_host.so").bcm_host_get_peripheral_address()
 
 
-def read_register():
+def registers(offset=0xC00000):
     with open("/dev/mem", "r+b", buffering=0) as mem:
-        return mmap.mmap(mem.fileno(), 4096, offset=peripherals() + 0xC00000)[0]
+        return memoryview(mmap.mmap(mem.fileno(), 4096, offset=peripherals() + offset)).cast("I")
+
+
+def through_registers(address):
+    v3d = registers()
+    for offset, value in ((0x20, 4), (0x24, 0xFFFFFFFF), (0x43C, 0x10180), (0x434, address), (0x430, address + CODE_AT)):
+        v3d[offset // 4] = value
+    return v3d[0x43C // 4]
 
 
 STEPS = {
@@ -74,7 +85,9 @@ STEPS = {
     "cma": lambda: Path("/proc/meminfo").read_text().split("CmaTotal:")[1].split()[0],
     "revision": lambda: hex(call(0x10002)),
     "peripherals": lambda: hex(peripherals()),
-    "register": read_register,
+    "identity": lambda: hex(registers()[0]),
+    "direct": lambda: launch(from_firmware, through_registers),
+    "gpio": lambda: registers(0x200000)[0],
 }
 
 if __name__ == "__main__":

@@ -1,7 +1,9 @@
 """`vc4cc simulate`: the devices, the board's identity and the injected faults."""
 
+import platform
 import shutil
 import sys
+import unittest
 
 from common import BUILD, ROOT, VC4CC, TestCase
 
@@ -42,7 +44,11 @@ class Simulate(TestCase):
         self.assertIn("warning: GPU program, QPU 0: writes one accumulator", self.expect("", "on sloppy", "0x0 0x0:42"))
         self.assertIn("error: GPU program", self.expect("--strict", "on sloppy", "0x0 0x80000000:0"))
         self.assertIn("stores where it may not", self.expect("", "on stray", "0x0 0x80000000:0"))
-        self.assertIn("through the mailbox", self.expect("", "register", "", status=1))
+        self.assertIn("not simulated", self.expect("", "gpio", "", status=1))
+
+    @unittest.skipUnless(platform.machine() == "x86_64", "registers are simulated on x86-64 only")
+    def test_launches_through_the_registers(self):
+        self.expect("--strict", "identity on identity direct direct", "0xdeadbeef 0x0 0x2443356 0x10100:42 0x10100:42")
 
     def test_log(self):
         self.expect("--log calls", "on vcsm", "0x0 0x0:42")

@@ -109,6 +109,12 @@ static int enable(EmulatorPi *pi, Tag *tag)
     return firmware_answer(pi, tag);
 }
 
+static void print_report(EmulatorPi *pi)
+{
+    if (vc4_emulator.report(pi))
+        fprintf(stderr, "vc4emu: error: %s\n", vc4_emulator.report(pi));
+}
+
 static int execute(EmulatorPi *pi, Tag *tag)
 {
     bool fails = ++board.launches == board_setting(SETTING_FAILING_LAUNCH);
@@ -121,8 +127,7 @@ static int execute(EmulatorPi *pi, Tag *tag)
         return 1;
     }
     int length = firmware_answer(pi, tag);
-    if (vc4_emulator.report(pi))
-        fprintf(stderr, "vc4emu: error: %s\n", vc4_emulator.report(pi));
+    print_report(pi);
     return length;
 }
 
@@ -158,6 +163,25 @@ int board_mailbox(uint32_t *message)
     int error = firmware_message(lock_board(), message, answer_and_log);
     unlock_board();
     return error;
+}
+
+bool board_has_power(void)
+{
+    bool enabled = lock_board()->enabled;
+    unlock_board();
+    return enabled;
+}
+
+bool board_launch(const LaunchRequest *request)
+{
+    EmulatorPi *pi = lock_board();
+    vc4_emulator.describe(pi, NULL);
+    bool done = gpu_launch(&pi->gpu, request) == LAUNCH_DONE;
+    print_report(pi);
+    log_line("registers 0x%x -> %s instructions %" PRIu64 " cycles %" PRIu64, request->count,
+             done ? "done" : "failed", pi->gpu.stats.instructions, pi->gpu.stats.cycles);
+    unlock_board();
+    return done;
 }
 
 /* A Pi 1 shows its RAM again at 0x20000000, past the GPU's L2 cache; its peripherals hide the start of that.

@@ -2,6 +2,7 @@
 #ifndef VC4CC_EMULATOR_SIMULATE_BOARD_H
 #define VC4CC_EMULATOR_SIMULATE_BOARD_H
 
+#include "emulator/machine.h"
 #include "emulator/simulate/settings.h"
 
 #include <stdbool.h>
@@ -30,6 +31,8 @@ uint32_t board_setting(Setting setting);
 const BoardModel *board_model(void);
 uint32_t board_free_cma_bytes(void);
 int board_mailbox(uint32_t *message);
+bool board_has_power(void);
+bool board_launch(const LaunchRequest *request);
 void *board_map_physical(uint64_t address, size_t bytes); /* NULL outside the GPU's memory */
 
 /* A vcsm-cma buffer lives while its descriptor is open or it is mapped. */
@@ -51,6 +54,10 @@ enum { NOT_SIMULATED = -2 };
 int simulated_open(const char *path, int flags); /* a descriptor, -1 with errno set, or NOT_SIMULATED */
 int labelled_file(SimulatedDevice device, uint32_t buffer, uint32_t bytes, int flags);
 bool read_label(int descriptor, FileLabel *label);
+
+/* registers.c */
+void *registers_map(uint64_t offset, size_t bytes);
+bool registers_hold(const void *address);
 
 /* interpose.c */
 int real_open(const char *path, int flags);

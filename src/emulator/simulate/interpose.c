@@ -5,7 +5,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
+
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -108,36 +108,6 @@ INTERPOSE(int, ioctl, int descriptor, unsigned long request, ...)
     return error ? -1 : 0;
 }
 
-static struct {
-    uintptr_t start;
-    size_t bytes;
-    struct sigaction earlier;
-} registers;
-
-static void on_fault(int number, siginfo_t *details, void *context)
-{
-    static const char message[] = "vc4emu: error: the program touched a peripheral's register. Only launches "
-                                  "through the mailbox are simulated\n";
-    (void)context;
-    if ((uintptr_t)details->si_addr - registers.start < registers.bytes)
-        _exit(write(STDERR_FILENO, message, sizeof message - 1) < 0 ? 2 : 1);
-    sigaction(number, &registers.earlier, NULL);
-}
-
-/* Programs map the registers whether or not they use them. One that polled dead memory would never end. */
-static void *map_registers(size_t bytes)
-{
-    void *start = mmap(NULL, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (start == MAP_FAILED)
-        return NULL;
-    if (!registers.bytes)
-        sigaction(SIGSEGV, &(struct sigaction){.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO},
-                  &registers.earlier);
-    registers.start = (uintptr_t)start;
-    registers.bytes = bytes;
-    return start;
-}
-
 static void *simulated_mmap(const FileLabel *label, size_t bytes, int flags, uint64_t offset)
 {
     void *start = NULL;
@@ -146,7 +116,7 @@ static void *simulated_mmap(const FileLabel *label, size_t bytes, int flags, uin
             start = board_map_buffer(label->buffer, offset, bytes);
         else if (label->device == DEVICE_MEM)
             start = offset - board_model()->peripherals < PERIPHERAL_BYTES
-                        ? map_registers(bytes)
+                        ? registers_map(offset - board_model()->peripherals, bytes)
                         : board_map_physical(offset, bytes);
     }
     if (!start)
@@ -169,7 +139,7 @@ INTERPOSE_MMAP(mmap64, uint64_t)
 
 INTERPOSE(int, munmap, void *start, size_t bytes)
 {
-    return board_unmap(start) ? 0 : NEXT(munmap)(start, bytes);
+    return registers_hold(start) || board_unmap(start) ? 0 : NEXT(munmap)(start, bytes);
 }
 
 /* This library also answers to the name libbcm_host.so, which older programs load to find the board. */
