@@ -42,7 +42,6 @@ const char *frontend_kernel_name(const FrontendProgram *program, uint32_t index)
 
 /* What IrLocation.file indexes: base names, for the blob. */
 const char *const *frontend_files(const FrontendProgram *program, uint32_t *count);
-SourcePlace frontend_place(const FrontendProgram *program, IrLocation at);
 
 /* Every file that was read, the input first, as plain paths: what a depfile or a cache entry lists. */
 const char *const *frontend_dependencies(const FrontendProgram *program, uint32_t *count);
@@ -51,9 +50,8 @@ const char *const *frontend_dependencies(const FrontendProgram *program, uint32_
  * for tools that must see a kernel as the compiler does. NULL-terminated; the first word is the program. */
 const char *const *frontend_clang_command(void);
 
-/* Optimizes one kernel and describes it: name, attributes, arguments with their words, required group and
- * uses_printf, all allocated in `arena`. If it cannot be compiled, the reason is reported and put in
- * `description->failure`, and the result is NULL. */
+/* Optimizes one kernel and describes it: all but its variants, allocated in `arena`. If it cannot be
+ * compiled, the reason is reported and put in `description->failure`, and the result is NULL. */
 FrontendKernel *frontend_open_kernel(const FrontendProgram *program, uint32_t index, Arena *arena,
                                      BlobKernel *description);
 void frontend_close_kernel(FrontendKernel *kernel);
@@ -67,16 +65,7 @@ typedef enum {
  * the general form. */
 bool frontend_has_disjoint_twin(const FrontendKernel *kernel);
 
-/* Builds a fresh copy in `arena`, as often as wanted, and completes the description (constants, relocations,
- * local_bytes). Fails as frontend_open_kernel does. */
-IrFunction *frontend_import(FrontendKernel *kernel, FrontendForm form, Arena *arena);
-
-/* Reports that a later stage cannot compile the kernel, and sets the description's `failure`. A place
- * without a file stands for the kernel's own. */
-void frontend_fail(FrontendKernel *kernel, SourcePlace place, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
-
-/* Where the kernel is defined. */
-SourcePlace frontend_kernel_place(const FrontendKernel *kernel);
+/* A fresh copy in `arena`. */
+IrFunction *frontend_import(const FrontendKernel *kernel, FrontendForm form, Arena *arena);
 
 #endif

@@ -1,11 +1,11 @@
 /* Loading: the input becomes one module that holds every kernel and the built-ins that they use. */
 #include "frontend/program.h"
 
-#include "frontend/passes/passes.h"
 #include "mangling/wrappers.h"
 
 #include <llvm-c/BitReader.h>
 #include <llvm-c/BitWriter.h>
+#include <malloc.h>
 #include <string.h>
 #include <time.h>
 
@@ -15,7 +15,7 @@
 #define LAYOUT_32 "e-p:32:32" TYPE_LAYOUT
 #define LAYOUT_64 "e-p:64:64:64:32" TYPE_LAYOUT
 
-enum { MAX_FILE_NAME_PART = 120, KERNELS_PER_PART = 64 };
+enum { MAX_FILE_NAME_PART = 120, KERNELS_PER_PART = 64, LARGE_BITCODE = 200000 };
 
 extern const char embedded_stdlib[];
 extern const uint32_t embedded_stdlib_size;
@@ -33,6 +33,12 @@ void end_stage(const FrontendProgram *program, const char *stage, double *since)
     if (stage && program->options.report_time)
         program->options.report_time(program->options.report_context, stage, now - *since);
     *since = now;
+}
+
+void release_memory(Bytes bitcode)
+{
+    if (bitcode.size > LARGE_BITCODE)
+        malloc_trim(0);
 }
 
 void save_module(const FrontendProgram *program, LLVMModuleRef module, const char *stage)
@@ -247,6 +253,8 @@ FrontendProgram *frontend_load(const FrontendOptions *options, Diagnostics *diag
     bool loaded = load(program, context, &message);
     LLVMContextDispose(context);
     LLVMDisposeMessage(message);
+    if (program->kernels.count)
+        release_memory(program->kernels.items[0].bitcode);
     if (loaded)
         return program;
     frontend_free(program);
@@ -276,11 +284,6 @@ const char *const *frontend_files(const FrontendProgram *program, uint32_t *coun
 {
     *count = program->files.count;
     return program->files.items;
-}
-
-SourcePlace frontend_place(const FrontendProgram *program, IrLocation at)
-{
-    return at.line ? (SourcePlace){program->paths.items[at.file], at.line, 0} : (SourcePlace){0};
 }
 
 const char *const *frontend_dependencies(const FrontendProgram *program, uint32_t *count)

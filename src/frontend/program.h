@@ -3,7 +3,7 @@
 #define VC4CC_FRONTEND_PROGRAM_H
 
 #include "frontend/input.h"
-#include "mangling/overloads.h"
+#include "frontend/passes/passes.h"
 
 typedef struct {
     const char *symbol; /* its function's name, which differs from its own if the library has that too */
@@ -33,10 +33,16 @@ uint32_t program_file_index(const FrontendProgram *program, const char *path);
 
 /* Reports the time since `*since`, and sets that to now. A null stage only sets it. */
 void end_stage(const FrontendProgram *program, const char *stage, double *since);
+/* Returns freed memory to the system, if there will be much after work on `bitcode`. */
+void release_memory(Bytes bitcode);
 /* For --save-temps. */
 void save_module(const FrontendProgram *program, LLVMModuleRef module, const char *stage);
 
 /* The module's kernels, in order, and their functions. */
 KernelList describe_kernels(Arena *arena, LLVMModuleRef module, ValueList *functions);
+
+/* Fills in `forms`, by FrontendForm; there may be no twin. False if `p` has a fault. */
+bool optimize_kernel(const FrontendProgram *program, const KernelEntry *entry, Pipeline *p,
+                     LLVMValueRef forms[2]);
 
 #endif

@@ -50,8 +50,7 @@ static Objects derive(const Aliasing *a, LLVMValueRef pointer)
     default:
         if (LLVMIsAConstantPointerNull(pointer) || LLVMIsUndef(pointer))
             return 0;
-        if (space < SPACE_GENERIC &&
-            (LLVMIsAGlobalVariable(pointer) || calls(pointer, "__vc4_printf_buffer")))
+        if (space < SPACE_GENERIC && (LLVMIsAGlobalVariable(pointer) || calls(pointer, PRINTF_BUFFER)))
             return bit(space);
         return anything_in(a, space);
     }

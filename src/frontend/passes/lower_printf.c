@@ -47,7 +47,7 @@ static void build_body(Arena *arena, LLVMBuilderRef builder, LLVMValueRef functi
     LLVMValueRef size = words.items[0] = const_i32(function, 4 * words.count);
 
     LLVMTypeRef pointer = LLVMPointerTypeInContext(context_of(function), SPACE_GLOBAL);
-    LLVMValueRef buffer = build_named_call(builder, "__vc4_printf_buffer", pointer, NULL, 0);
+    LLVMValueRef buffer = build_named_call(builder, PRINTF_BUFFER, pointer, NULL, 0);
     LLVMValueRef room =
         LLVMBuildLoad2(builder, word, build_byte_offset(builder, buffer, const_i32(buffer, 4)), "");
     LLVMValueRef start =

@@ -30,11 +30,13 @@
 #define PASSES_SWEEP "function(early-cse,simplifycfg,instsimplify)"
 #define PASSES_PRUNE "function(simplifycfg)"
 
+#define PRINTF_BUFFER "__vc4_printf_buffer"
 #define BARRIER "__vc4_barrier"
 
 /* One kernel, alone in its module with what it calls. */
 typedef struct {
     Arena *arena;
+    LLVMContextRef context;
     LLVMModuleRef module;
     LLVMValueRef function;
     LLVMBuilderRef builder;
