@@ -237,6 +237,14 @@ static uint32_t argument_word(const VariantRules *rules, const PlanRequest *requ
     return word < kernel->argument_words ? request->words[word] : 0;
 }
 
+/* Each QPU takes the next 16 lines, as far as the code is likely to run. */
+static uint32_t warm_offset(const Qpu *qpu, uint32_t is_last)
+{
+    uint32_t offset = (qpu->index * LANES + (is_last ? LANES - 1 : 0)) * LINE,
+             end = qpu->layout->rules->resume_offset;
+    return offset < end ? offset : end;
+}
+
 static uint32_t input_value(const Qpu *qpu, uint32_t input)
 {
     const PlanRequest *request = qpu->request;
@@ -272,6 +280,7 @@ static uint32_t input_value(const Qpu *qpu, uint32_t input)
             return qpu->plan->qpu_count * layout->rules->vpm_rows + qpu->team * layout->local_rows;
         return arenas + VARIANT_LOCAL_GAP + qpu->team * team_arena_bytes(layout);
     case INPUT_LOCAL_END: return arenas + VARIANT_LOCAL_GAP + (qpu->team + 1) * team_arena_bytes(layout);
+    case INPUT_WARM_CODE: return request->code_address + warm_offset(qpu, index);
     case INPUT_LOCAL_BYTES: return layout->local_bytes;
     default: return 0;
     }

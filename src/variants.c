@@ -33,9 +33,11 @@ typedef struct {
 
 static uint32_t cost_of(const VariantRules *rules, const CodegenResult *code, Estimate estimate)
 {
-    uint64_t own = code->weighted_cycles + estimate.waits;
-    /* Neither limit hides the other completely. The loop over rounds has given both a weight of 8. */
-    uint64_t clocks = (own > estimate.shared ? own + estimate.shared / 4 : estimate.shared + own / 4) / 8 + 1;
+    /* In sixteenths: what the back end made of an operation. */
+    uint64_t clocks_per_operation = 16 * code->weighted_cycles / estimate.weighted_operations;
+    uint64_t own = estimate.operations * clocks_per_operation / 16 + estimate.waits;
+    /* Neither limit hides the other completely.  */
+    uint64_t clocks = (own > estimate.shared ? own + estimate.shared / 4 : estimate.shared + own / 4) + 1;
     /* What cold blocks and spills do is not in the count. */
     if (rules->mapping == MAP_FLAT || rules->mapping == MAP_TEAM_FLAT)
         clocks += clocks / 8;
@@ -45,7 +47,7 @@ static uint32_t cost_of(const VariantRules *rules, const CodegenResult *code, Es
         clocks *= 2;
     /* The more lanes, the longer the slowest of them takes. */
     if (estimate.has_divergent_loop)
-        clocks += clocks * (rules->vectors - 1) / 8;
+        clocks += clocks * (rules->vectors - 1) / 6;
     return clocks < 1U << 30 ? (uint32_t)clocks : 1U << 30;
 }
 
@@ -67,7 +69,7 @@ static BlobVariant keep(Arena *arena, const IrFunction *fn, const CodegenResult 
 static Outcome add_variant(Selection *s, const IrFunction *source, VariantRules rules)
 {
     /* A spill to RAM is a transfer that the metered work does not include. */
-    enum { SPILL_SLOWDOWN = 8, COLD_INSTRUCTION_CLOCKS = 6 };
+    enum { SPILL_SLOWDOWN = 8, COLD_INSTRUCTION_CLOCKS = 3 };
     Arena scratch = {0};
     IrFunction *fn = ir_clone_function(&scratch, source);
     Lowering lowering = {.kernel = s->description, .rules = rules};
@@ -82,7 +84,7 @@ static Outcome add_variant(Selection *s, const IrFunction *source, VariantRules 
 
     rules = lowering.rules;
     rules.cost = cost_of(&rules, &code, estimate);
-    rules.start_cost = COLD_INSTRUCTION_CLOCKS * estimate.instructions;
+    rules.start_cost = COLD_INSTRUCTION_CLOCKS * estimate.size;
     rules.budget /= code.spill_bytes ? SPILL_SLOWDOWN : 1;
     rules.spill_bytes = code.spill_bytes;
     rules.resume_offset = code.resume_offset;

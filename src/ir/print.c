@@ -8,10 +8,10 @@ const char *const ir_space_names[] = {"private", "global", "constant", "local", 
 const char *const ir_atomic_names[] = {
     "add", "min", "max", "umin", "umax", "and", "or", "xor", "exchange", "compare_exchange", NULL};
 const char *const ir_input_names[] = {
-    "argument",   "constants",     "printf_buffer", "work_dim",     "global_size", "local_size",
-    "num_groups", "global_offset", "spill_area",    "private_area", "frame",       "rounds",
-    "budget",     "start",         "step",          "span",         "table",       "member",
-    "team_size",  "ballot_box",    "local_start",   "local_end",    "local_bytes", NULL};
+    "argument",      "constants",   "printf_buffer", "work_dim", "global_size", "local_size", "num_groups",
+    "global_offset", "spill_area",  "private_area",  "frame",    "rounds",      "budget",     "start",
+    "step",          "span",        "table",         "member",   "team_size",   "ballot_box", "local_start",
+    "local_end",     "local_bytes", "warm_code",     NULL};
 
 static bool takes_floats(IrOp op)
 {

@@ -2,56 +2,77 @@
 
 #include "ir/cfg.h"
 #include "ir/range.h"
+#include "ir/trips.h"
 #include "normalize/dma.h"
 
-enum { LOAD_LATENCY = 100, DMA_LATENCY = 70, ROUTINE_CLOCKS = 250, SYNC_CLOCKS = 120 };
+enum { LOAD_LATENCY = 100, DMA_LATENCY = 70, ROUTINE_CLOCKS = 250, SYNC_CLOCKS = 120, SCATTER_CLOCKS = 200 };
 enum {
     TMU_TURN = 16,
-    QPUS_PER_TMU = 3,
-    /* 2, and more for their misses, which all queue at one port */ SCATTER_CLOCKS = 200,
-    DEEPEST_WEIGHTED = 8
+    QPUS_PER_TMU = 3, /* 2, and more for their misses, which all queue at one port */
+    USUAL_TRIPS = 32,
+    BACK_END_TRIPS = 8,
+    DEEPEST_WEIGHTED = 6,
 };
 
 typedef struct {
-    uint64_t waits, tmu, engine;
+    uint64_t instructions, waits, tmu, engine;
 } Clocks;
 
-static void add_instruction(Clocks *clocks, const IrInstr *instr)
+static Clocks clocks_of(const IrBlock *block)
 {
-    bool is_sync = instr->op == IR_CALL && instr->imm == ROUTINE_SYNC;
-    switch (instr->op) {
-    case IR_TMU_REQUEST: clocks->tmu += TMU_TURN; break;
-    case IR_VDW: clocks->engine += dma_store_clocks(instr); /* fall through */
-    case IR_VDR: clocks->waits += DMA_LATENCY; break;
-    case IR_CALL:
-        clocks->waits += is_sync ? SYNC_CLOCKS : ROUTINE_CLOCKS;
-        clocks->engine += is_sync ? 0 : SCATTER_CLOCKS;
-        break;
-    default: break;
+    Clocks clocks = {0};
+    bool waits_for_load = false;
+    IR_EACH_INSTR (instr, block) {
+        bool is_sync = instr->op == IR_CALL && instr->imm == ROUTINE_SYNC;
+        clocks.instructions += instr->op != IR_PHI;
+        switch (instr->op) {
+        case IR_TMU_REQUEST: clocks.tmu += TMU_TURN; break;
+        case IR_TMU_RECEIVE: waits_for_load |= clocks.tmu != 0; break;
+        case IR_VDW: clocks.engine += dma_store_clocks(instr); /* fall through */
+        case IR_VDR: clocks.waits += DMA_LATENCY; break;
+        case IR_CALL:
+            clocks.waits += is_sync ? SYNC_CLOCKS : ROUTINE_CLOCKS;
+            clocks.engine += is_sync ? 0 : SCATTER_CLOCKS;
+            break;
+        default: break;
+        }
     }
+    clocks.waits += (waits_for_load ? LOAD_LATENCY : 0) + clocks.tmu / 2;
+    return clocks;
+}
+
+/* How often the block runs in a round. */
+static uint64_t runs_of(const IrBlock *block)
+{
+    uint64_t runs = block->loop && !block->cold;
+    for (const IrLoop *loop = block->loop; loop && loop->parent; loop = loop->parent) {
+        const IrInstr *counter = ir_countdown_of(loop);
+        bool is_known = counter && counter->src[0]->op == IR_CONST;
+        runs *= loop->depth > DEEPEST_WEIGHTED ? 1
+                : is_known                     ? min_u32(counter->src[0]->imm, 2 * USUAL_TRIPS)
+                                               : USUAL_TRIPS;
+    }
+    return runs;
 }
 
 Estimate estimate_time(const IrFunction *fn)
 {
     Estimate estimate = {0};
-    Clocks total = {0};
+    uint64_t tmu = 0, engine = 0;
     IR_EACH_BLOCK (block, fn) {
-        Clocks clocks = {0};
-        bool has_waited = false;
-        IR_EACH_INSTR (instr, block) {
-            add_instruction(&clocks, instr);
-            has_waited |= instr->op == IR_TMU_RECEIVE && clocks.tmu;
-            estimate.instructions += !block->cold && instr->op != IR_PHI;
-        }
-        uint64_t weight = block->cold ? 0 : 1ULL << 3 * min_u32(ir_loop_depth(block), DEEPEST_WEIGHTED);
-        total.waits += weight * (clocks.waits + (has_waited ? LOAD_LATENCY : 0) + clocks.tmu / 2);
-        total.tmu += weight * clocks.tmu * QPUS_PER_TMU;
-        total.engine += weight * clocks.engine * VARIANT_QPUS;
+        Clocks clocks = clocks_of(block);
+        uint64_t runs = runs_of(block), weight = !block->cold;
+        for (uint32_t depth = min_u32(ir_loop_depth(block), DEEPEST_WEIGHTED); depth; depth--)
+            weight *= BACK_END_TRIPS;
+        estimate.operations += runs * clocks.instructions;
+        estimate.weighted_operations += weight * clocks.instructions;
+        estimate.size += block->cold ? 0 : (uint32_t)clocks.instructions;
+        estimate.waits += runs * clocks.waits;
+        tmu += runs * clocks.tmu * QPUS_PER_TMU;
+        engine += runs * clocks.engine * VARIANT_QPUS;
     }
     VEC_EACH (loop, fn->loops)
-        estimate.has_divergent_loop |=
-            (*loop)->parent && fn->blocks.items[(*loop)->end - 1]->last->op == IR_BRANCH_ANY;
-    estimate.waits = total.waits;
-    estimate.shared = total.tmu > total.engine ? total.tmu : total.engine;
+        estimate.has_divergent_loop |= (*loop)->parent && ir_latch(*loop)->last->op == IR_BRANCH_ANY;
+    estimate.shared = tmu > engine ? tmu : engine;
     return estimate;
 }

@@ -4,11 +4,14 @@
 
 #include "ir/ir.h"
 
-/* In clocks, each weighted by 8 for every loop around it, as the back end weights instructions. */
 typedef struct {
-    uint64_t waits;        /* of one QPU by itself */
-    uint64_t shared;       /* of the busiest unit that it shares, times the QPUs that do */
-    uint32_t instructions; /* outside cold blocks, unweighted */
+    /* In one round: */
+    uint64_t operations;
+    uint64_t waits;  /* clocks, of one QPU by itself */
+    uint64_t shared; /* clocks of the busiest unit that it shares, times the QPUs that do */
+    /* Outside cold blocks: */
+    uint64_t weighted_operations; /* weighted as the back end weights its cycles */
+    uint32_t size;
     bool has_divergent_loop;
 } Estimate;
 

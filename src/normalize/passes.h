@@ -22,6 +22,6 @@ Pass mask_divergence, replicate_vectors;
 /* On a QPU's code. */
 Pass gather_atomics, local_on_chip, lower_barriers, regroup_addresses, count_down, raise_loads,
     interleave_stores, stack_stores, lower_atomics, lower_dma, slide_windows, buffer_rows, stream_loads,
-    pack_loads, prefetch_loads, lower_loads, lower_divide, lower_multiply, meter_work;
+    pack_loads, prefetch_loads, lower_loads, lower_divide, lower_multiply, meter_work, warm_code;
 
 #endif

@@ -60,6 +60,7 @@ static const PassRow pipeline[] = {
     {"clean-up-lowered",  clean_up,          STAGE_VARIANT, REQUIRED},
     {"hoist",             hoist,             STAGE_VARIANT, OPTIONAL},
     {"meter-work",        meter_work,        STAGE_VARIANT, REQUIRED},
+    {"warm-code",         warm_code,         STAGE_VARIANT, OPTIONAL},
     {"mark-uniform",      mark_uniform,      STAGE_VARIANT, REQUIRED},
 };
 /* clang-format on */

@@ -20,8 +20,7 @@ enum {
 
 typedef enum {
     ROUTINE_FINISH, /* what IR_RETURN jumps to */
-    ROUTINE_RESUME, /* entered by the host, never called */
-    ROUTINE_SUSPEND,
+
     ROUTINE_SYNC, /* r0: the address of the team's barrier code */
     /* These take addresses in r0 and a mask of 0 or -1 in r1, and start DMA for the active lanes. For n
      * elements in each lane, add n - 1. */
@@ -29,7 +28,10 @@ typedef enum {
     ROUTINE_STORE_HALVES = ROUTINE_STORE_BYTES + ROUTINE_MOST_WORDS,
     ROUTINE_STORE_WORDS = ROUTINE_STORE_HALVES + ROUTINE_MOST_WORDS, /* from the first n staging rows */
     ROUTINE_LOAD_WORDS = ROUTINE_STORE_WORDS + ROUTINE_MOST_WORDS,   /* into them */
-    ROUTINE_COUNT = ROUTINE_LOAD_WORDS + ROUTINE_MOST_WORDS,
+    /* These rarely run, so they come last. The host enters the first; it is never called. */
+    ROUTINE_RESUME = ROUTINE_LOAD_WORDS + ROUTINE_MOST_WORDS,
+    ROUTINE_SUSPEND,
+    ROUTINE_COUNT,
 } RoutineId;
 
 typedef struct {
