@@ -11,6 +11,7 @@ typedef struct {
 /* clang-format off */
 static const Phase phases[] = {
     {"prepare-blocks", prepare_blocks,    false},
+    {"shape-loops",    shape_loops,       true},
     {"order",          order_operations,  true},
     {"select",         select_operations, false},
     {"fill-holes",     fill_holes,        true},

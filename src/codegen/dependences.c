@@ -164,16 +164,20 @@ static void measure_heights(Builder *b)
 {
     DependenceGraph *graph = &b->graph;
     /* The delay slots are best filled with what the branch does not wait for. */
-    if (machine_end(b->block)->kind == OP_BRANCH)
+    if (machine_end(b->block)->kind == OP_BRANCH) {
         graph->nodes[b->flags.writer - 1].height = 1 + QPU_BRANCH_DELAY_SLOTS;
+        graph->nodes[b->flags.writer - 1].before_branch = true;
+    }
     for (uint32_t i = graph->count; i--;) {
         DependenceNode *node = &graph->nodes[i];
         /* A request that the next block receives. */
         if (b->block->ops.items[i].port >= QPU_WRITE_TMU0)
             node->height = max_u32(node->height, TMU_DELAY);
-        EACH_DEPENDENCE(edge, graph, i)
-        node->height =
-            max_u32(node->height, graph->nodes[edge->to].height + max_u32(edge->distance, edge->delay));
+        EACH_DEPENDENCE (edge, graph, i)
+            node->before_branch |= graph->nodes[edge->to].before_branch;
+        EACH_DEPENDENCE (edge, graph, i)
+            node->height =
+                max_u32(node->height, graph->nodes[edge->to].height + max_u32(edge->distance, edge->delay));
     }
 }
 

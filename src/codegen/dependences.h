@@ -13,6 +13,7 @@ typedef struct {
 typedef struct {
     uint32_t first_edge;                 /* 1 + an index, or 0 */
     uint32_t waits_for;                  /* edges into it */
+    bool before_branch;                  /* the branch waits for it */
     uint32_t height;                     /* the longest path from it to the end of the block */
     uint32_t earlier_use[OPERAND_COUNT]; /* 1 + the previous operation to use each operand, or 0 */
 } DependenceNode;

@@ -38,10 +38,10 @@ static void survey(MachineFunction *fn, Origin *of)
         }
 }
 
-/* In half instructions, since what either ALU can do is likely to share one. */
+/* In half instructions, since a move or a signal is likely to share one. */
 static uint32_t size_of(const MachineOp *op)
 {
-    return op->kind == OP_RECEIVE || (op->mul_op && !machine_units(op)) ? 1 : 2;
+    return op->kind == OP_RECEIVE || (machine_is_move(op) && !machine_units(op)) ? 1 : 2;
 }
 
 static uint32_t work_after_flags(const MachineBlock *block, Origin *of)

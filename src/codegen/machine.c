@@ -7,6 +7,12 @@ uint32_t machine_new_value(MachineFunction *fn, bool uniform)
     return fn->values.count - 1;
 }
 
+void machine_set_ops(MachineFunction *fn, MachineBlock *block, MachineOps ops)
+{
+    block->ops =
+        (MachineOps){arena_copy(fn->arena, ops.items, ops.count * sizeof(MachineOp)), ops.count, ops.count};
+}
+
 MachineOp machine_alu(QpuOp op, Operand a, Operand b)
 {
     return (MachineOp){

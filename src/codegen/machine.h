@@ -124,6 +124,7 @@ typedef struct {
     VEC(MachinePhi) phis;
     MachineOps ops;
     ValueList live_in, live_out; /* phis' results are not live in; their operands are live out */
+    bool bypassed;               /* an edge whose copies were made before the branch */
     Placements entry;            /* of phis and live values */
     VEC(MachineInstr) code;      /* without the branch */
 } MachineBlock;
@@ -150,6 +151,9 @@ struct MachineFunction {
         if (use->kind == OPERAND_VALUE)
 
 uint32_t machine_new_value(MachineFunction *fn, bool uniform);
+
+/* Copies the operations into the block. Its old ones stay where they are. */
+void machine_set_ops(MachineFunction *fn, MachineBlock *block, MachineOps ops);
 
 MachineOp machine_alu(QpuOp op, Operand a, Operand b);
 MachineOp machine_move(Operand from);

@@ -4,8 +4,9 @@
 
 #include "codegen/machine.h"
 
-/* These two work on the IR. */
+/* These three work on the IR. */
 void prepare_blocks(MachineFunction *fn);
+void shape_loops(MachineFunction *fn);
 void order_operations(MachineFunction *fn);
 
 void select_operations(MachineFunction *fn);

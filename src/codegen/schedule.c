@@ -28,6 +28,7 @@ typedef struct {
     uint32_t oldest, horizon; /* the window */
     uint32_t cycle, clock;
     uint32_t pressure_limit;
+    uint32_t slot_fillers; /* operations left that the branch does not wait for */
 } Scheduler;
 
 static void measure_pressure(Scheduler *s)
@@ -39,6 +40,7 @@ static void measure_pressure(Scheduler *s)
     for (uint32_t i = 0; i < s->graph.count; i++) {
         const MachineOp *op = &s->ops[i];
         s->pending[i] = (Pending){.pressure = live, .waits_for = s->graph.nodes[i].waits_for};
+        s->slot_fillers += !s->graph.nodes[i].before_branch;
         live += op->dst && op->kind != OP_RESULT;
         EACH_USE (use, op) {
             bool repeated = false;
@@ -114,9 +116,9 @@ static void widen_window(Scheduler *s)
 static void retire(Scheduler *s, uint32_t index)
 {
     s->pending[index].issued = true;
+    s->slot_fillers -= !s->graph.nodes[index].before_branch;
     s->clock = max_u32(s->clock, s->pending[index].arrives);
-    EACH_DEPENDENCE(edge, &s->graph, index)
-    {
+    EACH_DEPENDENCE (edge, &s->graph, index) {
         Pending *later = &s->pending[edge->to];
         later->earliest = max_u32(later->earliest, s->cycle + edge->distance);
         later->arrives = max_u32(later->arrives, edge->delay > 2 ? s->clock + edge->delay : 0);
@@ -134,10 +136,14 @@ static int32_t score(const Scheduler *s, uint32_t index)
         FREES_ACCUMULATOR = 10,
         READS_ACCUMULATOR = 7,
         FREES_REGISTER = 2,
-        RECENT_TICKS = 6
+        RECENT_TICKS = 6,
+        FEW_FILLERS = 9,
+        URGENT = 1000
     };
     const Allocator *a = s->a;
     int32_t total = (int32_t)s->graph.nodes[index].height * PER_CYCLE;
+    if (s->graph.nodes[index].before_branch && s->slot_fillers <= FEW_FILLERS)
+        total += URGENT;
     EACH_USE (use, &s->ops[index]) {
         const ValueState *state = &a->values[use->n];
         const Segment *home = segment_at(a, state->home);

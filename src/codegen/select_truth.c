@@ -121,6 +121,9 @@ static void plan_junction(Selector *s, IrValue junction)
     uint32_t x_depth = is_word(s, x.truth) ? 0 : s->of[x.truth->id].depth;
     uint32_t y_depth = is_word(s, y.truth) ? 0 : s->of[y.truth->id].depth;
     selected->depth = (uint8_t)(max_u32(x_depth, y_depth) + 1);
+    /* Two words take one operation, on either ALU. */
+    selected->as_word |=
+        selected->joined && is_word(s, x.truth) && is_word(s, y.truth) && !x.negated && !y.negated;
     selected->as_word |= selected->tests > 1 || selected->used_outside || selected->depth > LONGEST_CHAIN;
 }
 

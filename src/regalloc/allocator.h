@@ -132,7 +132,11 @@ void allocator_propose(Allocator *a, uint32_t value);
 void allocator_enter(Allocator *a, MachineBlock *block);
 void allocator_leave(Allocator *a);
 
-void allocator_finish(Allocator *a); /* adds the copies that edges need */
+/* `copy` is idle between blocks, so it serves to look up where a predecessor left each value. */
+void allocator_note_exits(Allocator *a, Bindings exit, bool note);
+
+/* edge_copies.c */
+void allocator_finish(Allocator *a);
 
 /* Gives each block its `code` and `entry`. */
 void allocator_encode(const Allocator *a);

@@ -90,14 +90,13 @@ static void run_instruction(Checker *c, const MachineInstr *made)
                                 qpu_rule_text((QpuRule)__builtin_ctz(qpu_single_faults(instr))));
 }
 
-static void check_edge(Checker *c, const MachineBlock *succ)
+static void check_edge(Checker *c, const MachineBlock *succ, uint32_t pred_index)
 {
     for (uint32_t i = 0; i < succ->phis.count; i++)
         c->wanted_from[succ->phis.items[i].dst] = i + 1;
     VEC_EACH (placed, succ->entry) {
         uint32_t phi = c->wanted_from[placed->value];
-        Operand operand =
-            phi ? succ->phis.items[phi - 1].src[c->block->pred_index] : value_operand(placed->value);
+        Operand operand = phi ? succ->phis.items[phi - 1].src[pred_index] : value_operand(placed->value);
         if (operand.kind != OPERAND_NONE)
             expect(c, placed->reg, operand.kind == OPERAND_VALUE ? operand.n : constant_contents(operand.n),
                    "an edge");
@@ -124,8 +123,13 @@ static void check_block(Checker *c)
             if (reg >= REG_R0 || !(c->fn->usable >> reg & 1))
                 c->in[reg] = UNKNOWN;
     }
-    for (uint32_t i = 0; i < block->ir->succ_count; i++)
-        check_edge(c, machine_block(c->fn, block->ir->succ[i]));
+    for (uint32_t i = 0; i < block->ir->succ_count; i++) {
+        const MachineBlock *succ = machine_block(c->fn, block->ir->succ[i]);
+        if (succ->bypassed)
+            check_edge(c, machine_block(c->fn, succ->ir->succ[0]), succ->pred_index);
+        else
+            check_edge(c, succ, block->pred_index);
+    }
 }
 
 const char *check_allocation(const MachineFunction *fn)
@@ -133,7 +137,8 @@ const char *check_allocation(const MachineFunction *fn)
     Arena scratch = {0};
     Checker c = {.fn = fn, .wanted_from = ARENA_NEW(&scratch, uint32_t, fn->values.count)};
     for (c.block = fn->blocks; c.block < fn->blocks + fn->block_count && !c.fault; c.block++)
-        check_block(&c);
+        if (!c.block->bypassed)
+            check_block(&c);
     arena_free(&scratch);
     return c.fault;
 }

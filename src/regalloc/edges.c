@@ -1,11 +1,8 @@
 /* Registers at the ends of blocks.
  *
- * A block starts as its likeliest predecessor ended. Where another predecessor ends differently, copies are
- * added to it once every segment has its final register; no edge is critical, so they run only on that edge.
+ * A block starts as its likeliest predecessor ended. edge_copies.c makes the other predecessors agree.
  */
 #include "regalloc/allocator.h"
-
-#include "normalize/routines.h"
 
 static uint32_t likeliest_predecessor(const MachineFunction *fn, const IrBlock *block)
 {
@@ -74,8 +71,7 @@ static void count_uses(Allocator *a)
         }
 }
 
-/* `copy` is idle between blocks, so it serves to look up where a predecessor left each value. */
-static void note_exits(Allocator *a, Bindings exit, bool note)
+void allocator_note_exits(Allocator *a, Bindings exit, bool note)
 {
     VEC_EACH (binding, exit)
         a->values[binding->value].copy = note ? binding->segment : 0;
@@ -85,7 +81,7 @@ static void inherit_all(Allocator *a, uint32_t pred_index)
 {
     const MachineBlock *block = a->block;
     Bindings exit = a->blocks[block->ir->preds.items[pred_index]->index].exit;
-    note_exits(a, exit, true);
+    allocator_note_exits(a, exit, true);
     VEC_EACH (value, block->live_in)
         inherit(a, *value, a->values[*value].copy, false);
     VEC_EACH (phi, block->phis) {
@@ -93,7 +89,7 @@ static void inherit_all(Allocator *a, uint32_t pred_index)
         if (operand.kind == OPERAND_VALUE && a->values[phi->dst].uses_left)
             inherit(a, phi->dst, a->values[operand.n].copy, true);
     }
-    note_exits(a, exit, false);
+    allocator_note_exits(a, exit, false);
     VEC_EACH (phi, block->phis) {
         const ValueState *state = &a->values[phi->dst];
         if (state->uses_left && !state->home)
@@ -231,138 +227,4 @@ void allocator_leave(Allocator *a)
         value->home = value->copy = value->uses_left = a->registers[reg].holder = 0;
     }
     allocator_commit(a, NULL);
-}
-
-/* One side of a parallel copy: a register or a constant. */
-typedef struct {
-    uint32_t to, from;
-    const MachineOp *op;
-} Transfer;
-
-typedef struct {
-    Transfer items[REG_COUNT];
-    uint32_t count;
-} Transfers;
-
-static bool is_pending_source(const Transfers *transfers, uint32_t reg)
-{
-    for (uint32_t i = 0; i < transfers->count; i++)
-        if (transfers->items[i].from == reg)
-            return true;
-    return false;
-}
-
-static bool add_transfer(Allocator *a, Bundle *bundle, Transfer transfer)
-{
-    if (!bundle_has_room(bundle, transfer.op))
-        return false;
-    for (uint32_t i = 0; i < bundle->count; i++) {
-        uint32_t written = segment_at(a, bundle->items[i].dst)->reg;
-        if (bundle->items[i].dst && (written == transfer.from || written == transfer.to))
-            return false;
-    }
-    bundle->items[bundle->count++] =
-        (Issued){transfer.op, 1 + transfer.to, {transfer.from == NO_REG ? 0 : 1 + transfer.from, 0}};
-    bool fits = !bundle_conflicts(bundle, a->segments.items);
-    bundle->count -= !fits;
-    return fits;
-}
-
-/* Adds to the open bundle what fits, and returns whether any transfer is free to go. */
-static bool add_ready_transfers(Allocator *a, Transfers *transfers)
-{
-    bool any_ready = false;
-    for (uint32_t i = 0; i < transfers->count;) {
-        bool ready = !is_pending_source(transfers, transfers->items[i].to);
-        any_ready |= ready;
-        if (ready && add_transfer(a, a->bundle, transfers->items[i])) {
-            transfers->items[i] = transfers->items[--transfers->count];
-            i = 0;
-        } else {
-            i++;
-        }
-    }
-    return any_ready;
-}
-
-static void break_cycle(Transfers *transfers)
-{
-    uint32_t saved = transfers->items[0].to;
-    for (uint32_t i = 0; i < transfers->count; i++)
-        if (transfers->items[i].from == saved)
-            transfers->items[i].from = REG_A0 + ROUTINE_TEMP_A;
-}
-
-static void add_transfers(Allocator *a, Transfers *transfers)
-{
-    BlockState *state = &a->blocks[a->block->ir->index];
-    if (state->last) {
-        a->bundle = state->last;
-        add_ready_transfers(a, transfers);
-    }
-    a->bundle = ARENA_NEW(a->arena, Bundle, 1);
-    a->bundle->before = state->last;
-    while (transfers->count) {
-        if (!add_ready_transfers(a, transfers) &&
-            add_transfer(a, a->bundle,
-                         (Transfer){REG_A0 + ROUTINE_TEMP_A, transfers->items[0].to, &bundle_copy}))
-            break_cycle(transfers);
-        else
-            allocator_next_bundle(a);
-    }
-}
-
-static void want(Allocator *a, Transfers *transfers, uint32_t segment, Operand operand)
-{
-    Transfer transfer = {segment_at(a, segment)->reg, NO_REG, &bundle_copy};
-    if (operand.kind == OPERAND_CONSTANT) {
-        /* Two loads of one word can share an instruction, as can two moves of one small immediate. */
-        MachineOp load = machine_constant(operand.n);
-        transfer.op = arena_copy(a->fn->arena, &load, sizeof load);
-    } else if (operand.kind == OPERAND_VALUE) {
-        transfer.from = segment_at(a, a->values[operand.n].copy)->reg;
-    }
-    if (segment && operand.kind != OPERAND_NONE && transfer.from != transfer.to)
-        transfers->items[transfers->count++] = transfer;
-}
-
-static void connect(Allocator *a, const MachineBlock *join)
-{
-    Bindings entry = a->blocks[join->ir->index].entry, exit = a->blocks[a->block->ir->index].exit;
-    Transfers transfers = {.count = 0};
-    note_exits(a, exit, true);
-    VEC_EACH (binding, entry)
-        a->values[binding->value].home = binding->segment;
-    VEC_EACH (value, join->live_in)
-        want(a, &transfers, a->values[*value].home, value_operand(*value));
-    VEC_EACH (phi, join->phis)
-        want(a, &transfers, a->values[phi->dst].home, phi->src[a->block->pred_index]);
-    VEC_EACH (binding, entry)
-        a->values[binding->value].home = 0;
-    note_exits(a, exit, false);
-    add_transfers(a, &transfers);
-}
-
-void allocator_finish(Allocator *a)
-{
-    MachineFunction *fn = a->fn;
-    EACH_BLOCK (block, fn) {
-        a->block = block;
-        if (machine_end(block)->kind == OP_JUMP)
-            connect(a, machine_block(fn, block->ir->succ[0]));
-    }
-}
-
-void allocator_encode(const Allocator *a)
-{
-    MachineFunction *fn = a->fn;
-    EACH_BLOCK (block, fn) {
-        const BlockState *state = &a->blocks[block->ir->index];
-        for (const Bundle *bundle = state->first; bundle; bundle = bundle->next)
-            VEC_PUSH(fn->arena, block->code, bundle_encode(bundle, a->segments.items));
-        VEC_EACH (binding, state->entry)
-            VEC_PUSH(fn->arena, block->entry,
-                     (Placement){binding->value, segment_at(a, binding->segment)->reg});
-    }
-    fn->scheduled = true;
 }

@@ -282,8 +282,7 @@ static void rewrite_block(Rewriter *r, MachineBlock *block)
     }
     rewrite_step(r, last, end, true);
     assert(!r->cached_count && "nothing stays cached between blocks");
-    size_t bytes = r->out.count * sizeof(MachineOp);
-    block->ops = (MachineOps){arena_copy(r->fn->arena, r->out.items, bytes), r->out.count, r->out.count};
+    machine_set_ops(r->fn, block, r->out);
 }
 
 static void drop_spilled_phis(const Spiller *spiller, MachineBlock *block)

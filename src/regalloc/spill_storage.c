@@ -131,7 +131,7 @@ static void place_values(Storage *s)
 static void emit(Storage *s, MachineOp op)
 {
     op.at = s->at;
-    VEC_PUSH(s->fn->arena, s->out, op);
+    VEC_PUSH(s->spiller->scratch, s->out, op);
 }
 
 static Operand temporary(Storage *s, MachineOp op)
@@ -273,7 +273,7 @@ static void expand_block(Storage *s, MachineBlock *block)
         const MachineOp *op = &block->ops.items[i];
         flags_live_after[i - 1] = machine_reads_flags(op) || (flags_live_after[i] && !op->sets_flags);
     }
-    s->out = (MachineOps){0};
+    s->out.count = 0;
     for (uint32_t i = 0; i < block->ops.count; i++) {
         const MachineOp *op = &block->ops.items[i];
         s->at = op->at;
@@ -291,7 +291,7 @@ static void expand_block(Storage *s, MachineBlock *block)
         if (op->dst < spiller->life_count && spiller->lives[op->dst].stored)
             store(s, op->dst, value_operand(op->dst), flags_live_after[i]);
     }
-    block->ops = s->out;
+    machine_set_ops(s->fn, block, s->out);
 }
 
 void store_spills(Spiller *spiller)
