@@ -163,6 +163,8 @@ const Poly *poly_of(PolyCache *cache, IrValue value)
 
 uint32_t poly_level(const IrLoop *loop, IrValue value)
 {
+    /* A pass may have replaced an atom since the polynomial was made. */
+    value = ir_current(value);
     while (loop && !ir_loop_contains(loop, value->block))
         loop = loop->parent;
     return loop ? loop->depth : 0;
@@ -180,7 +182,7 @@ IrValue poly_changing_atom(const IrLoop *loop, const PolyTerm *term)
 {
     IrValue found = NULL;
     for (int i = 0; i < POLY_DEGREE && term->atoms[i]; i++) {
-        if (!ir_loop_contains(loop, term->atoms[i]->block))
+        if (!ir_loop_contains(loop, ir_current(term->atoms[i])->block))
             continue;
         if (found)
             return NULL;

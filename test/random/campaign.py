@@ -12,18 +12,21 @@ from devices import on_emulator, on_pocl, plain, program_text
 from expressions import CLOSE, OPEN, THEN
 from generator import Generator
 from regular import RegularGenerator
+from tiles import TileGenerator
 
+GENERATORS = [Generator, RegularGenerator, Generator, Generator, RegularGenerator, TileGenerator]
 BATCH = 25
 NO_ANSWER = "none"  # PoCL 3.1 crashes on some kernels that have both barriers and irreducible loops
 
 
 def generate(seed):
-    return (RegularGenerator if seed % 3 == 1 else Generator)(seed).case()
+    return GENERATORS[seed % len(GENERATORS)](seed).case()
 
 
 def flags_for(seed):
-    """Every fourth batch is short of registers."""
-    return ["--registers", "12"] if seed // BATCH % 4 == 3 else []
+    """Some batches are short of registers, and some suspend themselves after every round."""
+    batch = seed // BATCH
+    return ["--registers", "12"] * (batch % 4 == 3) + ["--budget", "1"] * (batch % 3 == 1)
 
 
 def digest(*parts):

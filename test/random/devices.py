@@ -108,6 +108,7 @@ def on_emulator(cases, flags, shuffle_seed):
             settings = dict(OCL_ICD_VENDORS=str(ICD), VC4RT_SHUFFLE=str(shuffle_seed))
             return run_isolated(cases, settings, from_binary, blob.read_bytes(), "")
     if len(cases) == 1:
-        return [f"compile failed ({compiled.returncode}): {compiled.stderr[:1000].strip()}"]
+        causes = [line for line in compiled.stderr.splitlines() if "error" in line or "Assertion" in line]
+        return [f"compile failed ({compiled.returncode}): {' '.join(causes[:1])}"]
     half = len(cases) // 2
     return on_emulator(cases[:half], flags, shuffle_seed) + on_emulator(cases[half:], flags, shuffle_seed)
