@@ -4,6 +4,7 @@ DEMO_KERNEL := examples/blur/blur.cl examples/blur/filter.h
 
 .PHONY: demo
 demo: packages
+	@echo "Building vc4cc and the example"
 	@$(MAKE) $(PARALLEL) --silent all $(DEMO)/blur
 	$(DEMO)/blur
 
