@@ -122,6 +122,11 @@ class Generator(Statements):
             self.parameter(f"{kind} limit", np.uint32(self.rng.randint(self.grid[0] // 2, self.grid[0])))
             self.setup.append(optional("if (x >= limit) return;\n"))
 
+    def keep_to_own_dimensions(self):
+        """A kernel that asks about other dimensions gets less specialized variants."""
+        others = tuple(f"({d})" for d in range(len(self.grid), 3)) + ("()",)
+        self.scope.uniforms = [name for name in self.scope.uniforms if not name.endswith(others)]
+
     def add_value_parameter(self):
         name, kind, width = self.name("value"), self.kind(), self.pick("", "", 2, 4)
         self.parameter(f"{kind}{width} {name}", np.void(self.rng.randbytes(BITS[kind] // 8 * (width or 1))))

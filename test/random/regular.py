@@ -31,6 +31,11 @@ class RegularGenerator(Generator):
         self.offset = (0,) * len(shape)
         self.items = math.prod(self.grid)
 
+    def add_ids(self):
+        super().add_ids()
+        if self.seed % 2 == 0:
+            self.keep_to_own_dimensions()
+
     def counter(self, scope):
         return self.rng.choice(scope.counters)[0] if scope.counters else str(self.rng.randrange(LONGEST))
 

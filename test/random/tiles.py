@@ -26,6 +26,10 @@ class TileGenerator(Generator):
         self.grid = (self.size * self.rng.randint(1, self.pick(3, 30 if self.size < 100 else 8)),)
         self.items = self.grid[0]
 
+    def add_ids(self):
+        super().add_ids()
+        self.keep_to_own_dimensions()
+
     def add_tile(self):
         name, parts = self.name("tile"), self.pick(1, 1, 1, 2)
         self.count = self.pick(self.size, "(int)get_local_size(0)")
