@@ -26,6 +26,20 @@ OPERATION float __vc4_fdiv(float a, float b)
     return keep_either_nan(a, b, pick(zero_times_infinity, NAN, quotient));
 }
 
+/* For a constant b, all but the product and the mask folds away. With the reciprocal rounded up, a
+ * representable quotient comes out exact or one unit high. Its last bit is 0 unless b is a power of two, so
+ * clearing that bit mends it; a reciprocal that is within 2^-24 needs no mending. */
+OPERATION float __vc4_fdiv_constant(float a, float b)
+{
+    if (is_zero(b) || biased_exponent(b) > 252)
+        return __vc4_fdiv(a, b);
+    uint digits = (uint)(((1ul << 47) + significand(b) - 1) / significand(b));
+    uint excess = digits * significand(b);
+    float reciprocal = as_float(((uint)(252 - biased_exponent(b)) << 23) + digits + sign_bit(b));
+    uint mask = pick(excess < 1u << 23, ~0u, ~1u);
+    return keep_nan(a, as_float(as_uint(a * reciprocal) & mask));
+}
+
 /* Newton's step falls short by up to 10^-8; the bias makes that up, so that powers of two are exact. */
 OPERATION float __vc4_frecip(float x)
 {
@@ -36,7 +50,7 @@ OPERATION float __vc4_frecip(float x)
 
 OPERATION float __vc4_fdiv_fast(float a, float b)
 {
-    return a * refined_reciprocal(b);
+    return a * refined_reciprocal(flushed(b));
 }
 
 BUILTIN float half_divide(float a, float b)

@@ -5,7 +5,8 @@
 /* Tuned as exp2_of_fraction is. */
 BUILTIN float exp(float x)
 {
-    float bounded = limit(x, -88, 89);
+    /* Under relaxed maths the result stays finite, since a division would not know what to do with it. */
+    float bounded = limit(x, -88, pick(strict(), 89.0f, 88.72f));
     Steps steps = whole_steps(bounded * M_LOG2E_F);
     float r = (bounded - steps.whole * LN2_HIGH) - steps.whole * LN2_LOW;
     float curve = POLYNOMIAL_BY_TWOS(r, 0x1.ffdd94p-2f, 0x1.573642p-3f, 0x1.3f5ed8p-5f, 0x1.804746p-7f);
@@ -45,7 +46,7 @@ BUILTIN float half_exp(float x)
 
 BUILTIN float half_exp2(float x)
 {
-    return rough_exp2(x, x + 0.0f);
+    return rough_exp2(x, flushed(x));
 }
 
 BUILTIN float half_exp10(float x)

@@ -107,6 +107,12 @@ HELPER bool lacks_fact(float x, uint fact)
     return strict() & !(__vc4_float_facts(x) & fact);
 }
 
+/* +0 for -0 and the denormals, which the SFU may not know. */
+HELPER float flushed(float x)
+{
+    return pick(__vc4_float_facts(x) & VC4_NEVER_TINY, x, x + 0.0f);
+}
+
 HELPER bool is_nan(float x)
 {
     return lacks_fact(x, VC4_NEVER_NAN) & (magnitude_bits(x) > EXPONENT_BITS);

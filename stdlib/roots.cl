@@ -18,6 +18,12 @@ HELPER bool needs_zero_fixed(float x)
     return lacks_fact(x, VC4_NEVER_TINY) & is_zero(x);
 }
 
+/* Under relaxed maths nothing is mended afterwards. */
+HELPER float radicand(float x)
+{
+    return pick(strict(), x, flushed(x));
+}
+
 HELPER float finish_sqrt(float x, float root)
 {
     return pick(needs_zero_fixed(x), as_float(signed_zero(x)), on_positive_axis(x, root));
@@ -31,22 +37,22 @@ HELPER float finish_rsqrt(float x, float inverse)
 
 BUILTIN float sqrt(float x)
 {
-    return finish_sqrt(x, finite_sqrt(x));
+    return finish_sqrt(x, finite_sqrt(radicand(x)));
 }
 
 BUILTIN float rsqrt(float x)
 {
-    return finish_rsqrt(x, finite_rsqrt(x));
+    return finish_rsqrt(x, finite_rsqrt(radicand(x)));
 }
 
 BUILTIN float half_sqrt(float x)
 {
-    return finish_sqrt(x, x * __vc4_rsqrt(x));
+    return finish_sqrt(x, x * __vc4_rsqrt(radicand(x)));
 }
 
 BUILTIN float half_rsqrt(float x)
 {
-    return finish_rsqrt(x, __vc4_rsqrt(x));
+    return finish_rsqrt(x, __vc4_rsqrt(radicand(x)));
 }
 
 /* A guess of 8 bits has an exact cube; the series of (1 + u)^(1/3) does the rest. */

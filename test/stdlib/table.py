@@ -21,7 +21,8 @@ STATS = SCRATCH / "stats"
 RELAXED = "-cl-fast-relaxed-math"
 
 OTHERS = [(f"native_{call}", "float") for call in ("recip(x)", "sqrt(x)", "exp(x)", "log(x)", "powr(x, y)", "sin(x)")]
-OTHERS += [("mad(x, y, z)", "float"), ("mix(x, y, z)", "float"), ("smoothstep(x, y, z)", "float"),
+OTHERS += [("x / 255", "float"), ("mad(x, y, z)", "float"), ("mix(x, y, z)", "float"),
+           ("smoothstep(x, y, z)", "float"),
            ("mul24(x, y)", "uint"), ("mul24(x, y)", "int"), ("x * y", "int"), ("mul_hi(x, y)", "uint"),
            ("x / y", "uint"), ("popcount(x)", "uint"), ("add_sat(x, y)", "int"), ("x * y", "ulong"),
            ("mul_hi(x, y)", "ulong"), ("x % y", "ulong")]

@@ -7,7 +7,7 @@ import gmpy2 as mp
 import numpy as np
 
 from accuracy import FULL, HALF, error_in_units, measure, samples, worst_error
-from evaluate import Result, evaluate, evaluate_float, first_difference, float_samples, flushed, launch
+from evaluate import EDGES, Result, evaluate, evaluate_float, first_difference, float_samples, flushed, launch
 
 BY_CALL = {function.call: function for function in FULL}
 COMMONEST = [BY_CALL[call] for call in ("x / y", "1 / x", "sqrt(x)", "rsqrt(x)", "exp(x)", "log(x)", "tanh(x)",
@@ -62,6 +62,10 @@ class Bounds(unittest.TestCase):
                 results = evaluate_float(function.call, *inputs, options="-cl-fast-relaxed-math")
                 self.assert_within(100 if "pow" in function.call else 8, worst_error(function, inputs, results))
 
+    def test_a_relaxed_sigmoid_saturates(self):
+        got = evaluate_float("1 / (1 + exp(-x))", np.float32([-1000, 1000]), options="-cl-fast-relaxed-math")
+        np.testing.assert_allclose(got, [0, 1], atol=1e-6)
+
     def test_native_functions(self):
         rng = np.random.default_rng(3)
         x, y = (rng.uniform(0.05, 6, 1000).astype(np.float32) for _ in "xy")
@@ -71,6 +75,17 @@ class Bounds(unittest.TestCase):
                   "cos(x - y)": np.cos(x - y), "tan(x / 4)": np.tan(x / 4)}
         for (call, values), got in zip(wanted.items(), evaluate([Result(f"native_{call}") for call in wanted], [x, y])):
             np.testing.assert_allclose(got, values, rtol=6e-4, atol=1.1e-4, err_msg=call)
+
+    def test_native_functions_take_any_argument(self):
+        """The emulator fails a launch that stores a result which the hardware's documents leave open."""
+        names = "exp exp2 exp10 recip sqrt rsqrt log log2 log10 sin cos tan".split()
+        results = evaluate([Result(f"native_{name}(x)") for name in names] + [Result("native_powr(x, x)")], [EDGES])
+        self.assertEqual(results[0][EDGES == -np.inf], 0)
+        self.assertEqual(results[3][EDGES == np.inf], 0)
+
+    def test_relaxed_roots_take_any_zero(self):
+        got = evaluate_float("sqrt(x)", np.float32([0, -0.0, 1e-40]), options="-cl-fast-relaxed-math")
+        self.assertEqual(got.tolist(), [0, 0, 0])
 
     def test_native_powr_keeps_the_ends_of_a_gamma_curve(self):
         self.assertEqual(evaluate_float("native_powr(x, 2.2f)", np.float32([0, 1])).tolist(), [0, 1])
@@ -99,8 +114,19 @@ class ExactResults(unittest.TestCase):
         quotient, divisor = self.numbers(bits, 45), self.numbers(24 - bits, 45)
         self.assert_exact("x / y", quotient, quotient * divisor, divisor)
         self.assert_exact("x / -y", -quotient, quotient * divisor, divisor)
-        whole = np.arange(1, 5001, dtype=np.float32)
-        self.assert_exact("x / 3 + y / 10", 2 * whole, 3 * whole, 10 * whole)
+
+    def test_constant_divisors(self):
+        divide = BY_CALL["x / y"]
+        for divisor in np.float32([3, -10, 100, 255, 25, 1000, 4095, 65535, 0.1, 1.5 * 2.0**-126, 3e38, 0, np.nan]):
+            call = f"x / as_float({divisor.view(np.uint32)}u)"
+            with np.errstate(all="ignore"):
+                products = self.numbers(self.rng.integers(0, 25, 4000), 20, 4000).astype(np.float64) * divisor
+                exact = flushed(products.astype(np.float32)) == products
+                x = np.concatenate([products[exact].astype(np.float32), samples(BY_CALL["1 / x"], 500)[0]])
+                got, = evaluate([Result(call)], [x])
+                if divisor:
+                    np.testing.assert_array_equal(got[:exact.sum()], products[exact] / divisor, call)
+            self.assertLessEqual(worst_error(divide, [x, np.full_like(x, divisor)], got)[0], divide.bound, call)
 
     def test_representable_roots(self):
         root, power = self.numbers(12, 50), self.numbers(0, 63, 2000)
