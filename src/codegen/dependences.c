@@ -69,7 +69,10 @@ static void order_values(Builder *b, const MachineOp *op, uint32_t (*by_value)[2
     EACH_USE (use, op) {
         uint32_t definition = by_value[use->n][DEFINITION];
         bool from_sfu = definition && machine_units(op_at(b, definition)) & UNIT_SFU;
-        depend(b, definition, from_sfu ? SFU_DISTANCE : 1, op->rotation || use->unpack ? 2 : 0);
+        uint8_t delay = op->rotation || use->unpack ? FILE_DISTANCE : 0;
+        if (op->rotation && definition && machine_is_tied(op_at(b, definition)))
+            delay += FILE_DISTANCE; /* it is probably not in an accumulator */
+        depend(b, definition, from_sfu ? SFU_DISTANCE : 1, delay);
         nodes[b->now - 1].earlier_use[use - op->src] = by_value[use->n][LAST_USE];
     }
     EACH_USE (use, op)

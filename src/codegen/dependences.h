@@ -4,10 +4,12 @@
 
 #include "codegen/machine.h"
 
+enum { SHORTEST_STALL = 5 };
+
 typedef struct {
     uint32_t to, next; /* a node, and 1 + the index of its source's next edge */
     uint8_t distance;  /* in instructions, at least */
-    uint8_t delay;     /* any sooner and the QPU would stall */
+    uint8_t delay;     /* likely: from SHORTEST_STALL up, the QPU would stall for it */
 } Dependence;
 
 typedef struct {

@@ -121,7 +121,7 @@ static void retire(Scheduler *s, uint32_t index)
     EACH_DEPENDENCE (edge, &s->graph, index) {
         Pending *later = &s->pending[edge->to];
         later->earliest = max_u32(later->earliest, s->cycle + edge->distance);
-        later->arrives = max_u32(later->arrives, edge->delay > 2 ? s->clock + edge->delay : 0);
+        later->arrives = max_u32(later->arrives, edge->delay >= SHORTEST_STALL ? s->clock + edge->delay : 0);
         if (!--later->waits_for && edge->to < s->horizon)
             s->ready[s->ready_count++] = edge->to;
     }
@@ -137,7 +137,7 @@ static int32_t score(const Scheduler *s, uint32_t index)
         READS_ACCUMULATOR = 7,
         FREES_REGISTER = 2,
         RECENT_TICKS = 6,
-        FEW_FILLERS = 9,
+        FEW_FILLERS = 4,
         URGENT = 1000
     };
     const Allocator *a = s->a;

@@ -20,11 +20,12 @@ typedef struct {
 } Register;
 
 typedef struct {
-    uint32_t home, copy; /* segments; a copy may be dropped at any time */
-    uint32_t uses_left;  /* in this block, plus LIVE_OUT */
-    uint32_t target;     /* of a phi: the segment that its operands should join */
-    uint32_t written;    /* the tick at which its home got it */
-    uint32_t last_use;   /* its index among the block's operations */
+    uint32_t home, copy;   /* segments; a copy may be dropped at any time */
+    uint32_t uses_left;    /* in this block, plus LIVE_OUT */
+    uint32_t target;       /* of a phi: the segment that its operands should join */
+    const IrLoop *used_in; /* the last innermost loop that uses it */
+    uint32_t written;      /* the tick at which its home got it */
+    uint32_t last_use;     /* its index among the block's operations */
 } ValueState;
 
 enum { LIVE_OUT = 1 << 30 };

@@ -34,16 +34,20 @@ static bool is_vacant(const Allocator *a, uint32_t segment)
 }
 
 /* Starts the value in the same register as `segment`, if it may have that. A loop leaves accumulators to what
- * is in it, and an innermost loop gets new segments, so that it is free to arrange them its own way. */
+ * is in it, and an innermost loop gets new segments for what it uses, so that it is free to arrange them its
+ * own way. */
 static bool inherit(Allocator *a, uint32_t value, uint32_t segment, bool is_phi)
 {
     bool header = machine_is_header(a->block);
     if (!is_vacant(a, segment) || (header && segment_at(a, segment)->reg >= REG_R0))
         return false;
-    if (header && (!a->block->ir->loop->has_children || (is_phi && segment_at(a, segment)->reserved_until))) {
+    const IrLoop *loop = a->block->ir->loop;
+    if (header && (is_phi ? !loop->has_children || segment_at(a, segment)->reserved_until
+                          : a->values[value].used_in == loop)) {
         uint32_t parent = segment;
         segment = allocator_new_segment(a, segment_at(a, parent)->reg, value, a->tick);
         segment_at(a, segment)->parent = parent;
+        segment_at(a, segment)->frequency = a->block->frequency;
         segment_at(a, parent)->children++;
     }
     settle(a, value, segment);
@@ -57,6 +61,21 @@ static void start_anew(Allocator *a, uint32_t value)
     uint32_t reg = allocator_find_for(a, value, IN_GENERAL, a->tick, NULL);
     assert(reg != NO_REG && "the live values fit");
     settle(a, value, allocator_new_segment(a, reg, value, a->tick));
+}
+
+static void survey_loop(Allocator *a)
+{
+    const IrLoop *loop = a->block->ir->loop;
+    if (!loop || loop->has_children || machine_is_header(a->block))
+        a->span = 0;
+    if (!loop || loop->has_children || !machine_is_header(a->block))
+        return;
+    for (const MachineBlock *block = a->block; block < a->fn->blocks + loop->end; block++) {
+        a->span += block->frequency ? block->ops.count : 0;
+        VEC_EACH (op, block->ops)
+            EACH_USE (use, op)
+                a->values[use->n].used_in = loop;
+    }
 }
 
 static void count_uses(Allocator *a)
@@ -124,11 +143,7 @@ void allocator_enter(Allocator *a, MachineBlock *block)
     a->bundle = ARENA_NEW(a->arena, Bundle, 1);
     allocator_reserve(a, 2 * REG_COUNT);
     count_uses(a);
-    const IrLoop *loop = block->ir->loop;
-    if (machine_is_header(block) || !loop || loop->has_children)
-        a->span = 0;
-    for (uint32_t i = block->ir->index; machine_is_header(block) && !loop->has_children && i < loop->end; i++)
-        a->span += a->fn->blocks[i].frequency ? a->fn->blocks[i].ops.count : 0;
+    survey_loop(a);
     if (block->ir->preds.count) {
         uint32_t pred_index = likeliest_predecessor(a->fn, block->ir);
         const IrBlock *pred = block->ir->preds.items[pred_index];

@@ -87,11 +87,18 @@ static uint32_t intruder_in(const Allocator *a, uint32_t goal)
     return resident_of(a, segment->reg);
 }
 
+static bool dies_before(const Allocator *a, uint32_t value, uint32_t index)
+{
+    return value && a->values[value].uses_left < LIVE_OUT && a->values[value].last_use < index;
+}
+
 static IssueResult place_result(Allocator *a, uint32_t index, bool oldest, uint32_t *segment)
 {
     const MachineOp *op = &a->block->ops.items[index];
     uint32_t tick = a->tick + 1, goal = allocator_goal(a, op->dst), reg;
     unsigned classes = machine_result_class(op);
+    if (classes == IN_R5 && !oldest && dies_before(a, resident_of(a, REG_R5), index))
+        return ISSUE_LATER;
     if (classes != IN_GENERAL) {
         reg = allocator_find(a, classes, tick, NULL);
     } else if (goal && clear_goal(a, goal)) {
@@ -99,8 +106,7 @@ static IssueResult place_result(Allocator *a, uint32_t index, bool oldest, uint3
         return ISSUE_DONE;
     } else {
         uint32_t resident = goal ? resident_of(a, segment_at(a, goal)->reg) : 0;
-        const ValueState *state = &a->values[resident];
-        if (resident && !oldest && state->uses_left < LIVE_OUT && state->last_use < index)
+        if (!oldest && dies_before(a, resident, index))
             return ISSUE_LATER;
         if (goal &&
             (resident ? intruder_in(a, goal) : segment_at(a, goal)->reserved_until > a->block->ir->index))

@@ -11,13 +11,11 @@ enum {
     OPERATIONS_PER_USE = 14 /* and how seldom such a value may be used */
 };
 
-/* Copies a segment in one of the last bundles that read from `first` to `last`, and returns the new one, or
+/* Copies a segment in one of the last bundles that read by the tick `last`, and returns the new one, or
  * 0. */
-static uint32_t copy_earlier(Allocator *a, uint32_t source, uint32_t value, unsigned classes, uint32_t first,
-                             uint32_t last)
+static uint32_t copy_earlier(Allocator *a, uint32_t source, uint32_t value, unsigned classes, uint32_t last)
 {
-    first = max_u32(first,
-                    max_u32(a->block_tick, max_u32(segment_at(a, source)->start, a->values[value].written)));
+    uint32_t first = max_u32(a->block_tick, max_u32(segment_at(a, source)->start, a->values[value].written));
     Bundle *bundle = a->bundle;
     for (uint32_t back = 1; back <= FURTHEST_BACK && a->tick >= first + 2 * back; back++) {
         uint32_t tick = a->tick - 2 * back;
@@ -57,7 +55,7 @@ bool allocator_save_earlier(Allocator *a, uint32_t value, uint32_t tick)
         uint32_t mark = a->changes.count;
         allocator_release(a, saved);
         allocator_set(a, &state->copy, 0);
-        saved = copy_earlier(a, home, value, IN_FILES, 0, tick);
+        saved = copy_earlier(a, home, value, IN_FILES, tick);
         if (!saved) {
             allocator_undo(a, mark);
             return false;
@@ -168,9 +166,15 @@ static bool read_earlier_copy(Allocator *a, uint32_t source, uint32_t value, uns
         allocator_release(a, state->copy);
         allocator_set(a, &state->copy, 0);
     }
-    if (class == IN_ACCUMULATOR && (a->calling || vacate_accumulator(a, a->tick - 1, source) == NO_REG))
+    /* What is rotated must have been written two bundles back. */
+    uint32_t ticks_back = 1;
+    for (uint32_t i = 0; i < a->bundle->count; i++)
+        ticks_back =
+            a->bundle->items[i].op->rotation && a->bundle->items[i].src[0] == source ? 3 : ticks_back;
+    if (class == IN_ACCUMULATOR &&
+        (a->calling || vacate_accumulator(a, a->tick - ticks_back, source) == NO_REG))
         return false;
-    uint32_t copy = copy_earlier(a, source, value, class, 0, a->tick);
+    uint32_t copy = copy_earlier(a, source, value, class, a->tick - ticks_back);
     if (!copy)
         return false;
     for (uint32_t i = 0; i < a->bundle->count; i++)

@@ -49,7 +49,7 @@ static inline uint32_t end_position(const Spiller *spiller, uint32_t block_index
 /* Registers that hoisted and cached values leave to the scheduler. */
 static inline uint32_t spare_registers(const Spiller *spiller)
 {
-    return spiller->registers / 8;
+    return spiller->registers / 12;
 }
 
 #endif
