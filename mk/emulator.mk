@@ -26,3 +26,6 @@ $(BUILD)/libvc4simulate.so: $(SIMULATE_OBJECTS) src/emulator/simulate/exports.ma
 	    -Wl,-soname,libbcm_host.so -ldl -lm -o $@
 
 $(call c_tests,emulator): $(EMULATOR_OWN_OBJECTS)
+
+# Lets the rules' small predicates be inlined into each other, in position-independent code too.
+$(call objects,$(wildcard src/qpu/*.c)): PART_FLAGS += -fno-semantic-interposition

@@ -36,9 +36,9 @@ static uint32_t toward_zero(double exact)
  * last place keeps the result and makes the sum exact in a double. */
 static double addend(uint32_t bits, uint32_t other)
 {
-    int lowest = exponent_of(other) - 26;
-    if (exponent_of(bits) > 0 && exponent_of(bits) < lowest)
-        return value_of((bits & SIGN) | (uint32_t)lowest << 23);
+    const uint32_t reach = 26 << 23;
+    if (exponent_of(bits) && (bits & INFINITE) + reach < (other & INFINITE))
+        return value_of((bits & SIGN) | ((other & INFINITE) - reach));
     return value_of(bits);
 }
 

@@ -67,7 +67,8 @@ def registers(offset=0xC00000):
 
 def through_registers(address):
     v3d = registers()
-    for offset, value in ((0x20, 4), (0x24, 0xFFFFFFFF), (0x43C, 0x10180), (0x434, address), (0x430, address + CODE_AT)):
+    writes = (0x20, 4), (0x24, 0xFFFFFFFF), (0x43C, 0x10180), (0x434, address), (0x430, address + CODE_AT)
+    for offset, value in writes:
         v3d[offset // 4] = value
     return v3d[0x43C // 4]
 

@@ -35,6 +35,8 @@ static void scheduling_rules(void)
     CHECK_FAILS("brr -, 0\n nop\n nop\n brr -, 0\n" SLOTS, "branches in a delay slot");
     CHECK_FAILS("mov interrupt, 1\n thrend\n nop\n mov ra14, 0\n", "while the thread ends");
     CHECK_FAILS("mov.ifz t0s, r0\n" END, "under a condition");
+    CHECK_FAILS("brr t0s, 0\n" SLOTS, "under a condition");
+    CHECK_FAILS("brr -, 0\n" EXIT, "delay slot");
     CHECK_FAILS("mov recip, r0 ; ldtmu0\n" END, "two accesses");
     CHECK_FAILS(".word 0x100009e7099e7000\n" END, "reserved encoding");
     CHECK_FAILS(".word 0x100249e00c9e7000\n" END, "idle mul ALU");
@@ -123,6 +125,9 @@ static void stale_and_racing_loads(void)
             "out") "mov vr_setup, 0x80011010\n mov vr_addr, out\n read vr_wait\n mov vr_setup, 0x101a01\n"
                    "mov r0, vpm\n read vw_wait\n" STORE("r0") END,
         "had not been waited for");
+    CHECK_FAILS("mov vr_setup, 0x80011010\n mov vr_addr, out\n" STORE(
+                    "1") "read vr_wait\n mov vr_setup, 0x101a01\n mov r0, vpm\n" STORE("r0") END,
+                "had not been waited for");
 }
 
 static void misuse_of_the_vpm_and_dma(void)
@@ -132,6 +137,8 @@ static void misuse_of_the_vpm_and_dma(void)
     CHECK_FAILS("mov vw_setup, 0x1b00\n" END, "reserved VPM setup");
     CHECK_FAILS("mov vr_setup, 0x201a00\n mov vr_setup, 0x201a00\n" END, "2 vectors of the last one unread");
     CHECK_FAILS("mov vw_addr, out\n" END, "no setup");
+    CHECK_FAILS("mov vw_setup, 0x80904001\n mov vw_addr, out\n" END, "reserved width");
+    CHECK_FAILS("mov vr_setup, 0xc3021000\n mov vr_addr, in\n" END, "part of a VPM row");
     CHECK_FAILS(START_STORE("out") "mov vpm, 0\n" ROW_SETUP "mov vpm, 0\n" END, "overwrites VPM row 0");
     CHECK_FAILS("mov vr_setup, 0x80011000\n mov vr_addr, in\n mov vr_setup, 0x101a00\n mov r0, vpm\n" END,
                 "uses VPM row 0");
