@@ -125,7 +125,8 @@ static void *compile_kernels(void *context)
         if (!kernel)
             continue;
         worker.stage_began = now();
-        compile_variants(kernel, &build->kernels[index], &build->arenas[index], &hooks, &codegen_options);
+        compile_variants(&(Toolchain){&build->arenas[index], &hooks, &codegen_options}, kernel,
+                         &build->kernels[index]);
         for (uint32_t i = 0; options->budget && i < build->kernels[index].variant_count; i++)
             ((BlobVariant *)build->kernels[index].variants)[i].rules.budget = options->budget;
         frontend_close_kernel(kernel);

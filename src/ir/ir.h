@@ -173,6 +173,14 @@ static inline bool ir_is_const(const IrInstr *value, uint32_t bits)
     return value->op == IR_CONST && value->imm == bits;
 }
 
+static inline IrInstr *ir_after_phis(const IrBlock *block)
+{
+    IrInstr *instr = block->first;
+    while (instr->op == IR_PHI)
+        instr = instr->next;
+    return instr;
+}
+
 static inline IrValue ir_mask_of(const IrInstr *access)
 {
     return access->src[access->src_count - 1];

@@ -3,8 +3,7 @@
 #include "ir/cfg.h"
 #include "ir/range.h"
 
-/* The latch's comparison, and the result on which the loop goes round again. */
-static IrValue latch_test(const IrLoop *loop, bool *again_if)
+IrValue ir_latch_test(const IrLoop *loop, bool *again_if)
 {
     const IrBlock *latch = ir_latch(loop);
     if (latch->last->op != IR_BRANCH)
@@ -23,7 +22,7 @@ IrBlock *ir_after_latch(const IrLoop *loop)
 IrValue ir_count_trips(IrFunction *fn, PolyCache *polys, const IrLoop *loop)
 {
     bool again_if;
-    IrValue test = latch_test(loop, &again_if);
+    IrValue test = ir_latch_test(loop, &again_if);
     if (!test || (test->op != IR_EQ && test->op != IR_SLT && test->op != IR_ULT))
         return NULL;
     IrValue src[2] = {ir_current(test->src[0]), ir_current(test->src[1])};
@@ -56,7 +55,7 @@ IrValue ir_count_trips(IrFunction *fn, PolyCache *polys, const IrLoop *loop)
 IrInstr *ir_countdown_of(const IrLoop *loop)
 {
     bool again_if;
-    IrValue test = latch_test(loop, &again_if);
+    IrValue test = ir_latch_test(loop, &again_if);
     if (!test || test->op != IR_EQ || again_if || !ir_is_const(test->src[1], 0))
         return NULL;
     IrValue next = test->src[0];

@@ -11,6 +11,9 @@ IrValue ir_count_trips(IrFunction *fn, PolyCache *polys, const IrLoop *loop);
 /* The phi that falls by one from the number of trips and ends the loop at zero, if there is one. */
 IrInstr *ir_countdown_of(const IrLoop *loop);
 
+/* The latch's comparison, and the result on which the loop goes round again. */
+IrValue ir_latch_test(const IrLoop *loop, bool *again_if);
+
 /* The block that the latch leaves the loop for. */
 IrBlock *ir_after_latch(const IrLoop *loop);
 

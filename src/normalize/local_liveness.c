@@ -12,7 +12,7 @@ typedef struct {
     const IrInstr *places[MOST_PLACES];
     uint64_t objects[MOST_PLACES + 1];
     uint32_t count;
-    uint64_t *kills; /* by the id of a store */
+    uint64_t *writes; /* by the id of a store */
     PolyCache polys;
 } Places;
 
@@ -40,7 +40,7 @@ static void add_store(Places *p, const IrInstr *store, bool has_rounds)
     if (place == p->count && place < MOST_PLACES)
         p->places[p->count++] = store;
     p->objects[place] |= store->access.objects;
-    p->kills[store->id] = place < MOST_PLACES ? 1ULL << place : 0;
+    p->writes[store->id] = 1ULL << place;
 }
 
 static uint64_t places_read_by(const Places *p, const IrInstr *load)
@@ -51,27 +51,50 @@ static uint64_t places_read_by(const Places *p, const IrInstr *load)
     return read;
 }
 
+/* For each block, the places that may have been stored to when it starts. */
+static uint64_t *find_written(Places *p, const IrFunction *fn, const IrBlock *round)
+{
+    uint64_t *at_start = ARENA_NEW(&p->polys.arena, uint64_t, fn->blocks.count);
+    for (bool changed = true; changed;) {
+        changed = false;
+        IR_EACH_BLOCK (block, fn) {
+            uint64_t written = at_start[block->index];
+            IR_EACH_INSTR (instr, block)
+                written |= p->writes[instr->id];
+            for (uint32_t i = 0; i < block->succ_count; i++) {
+                uint64_t added = block->succ[i] == round ? 0 : written & ~at_start[block->succ[i]->index];
+                at_start[block->succ[i]->index] |= added;
+                changed |= added != 0;
+            }
+        }
+    }
+    return at_start;
+}
+
 const bool *find_live_local_memory(IrFunction *fn, const IrBlock *round)
 {
     Places p = {0};
     bool *is_live = ARENA_NEW(fn->arena, bool, fn->value_count);
     uint64_t *at_start = ARENA_NEW(&p.polys.arena, uint64_t, fn->blocks.count);
-    p.kills = ARENA_NEW(&p.polys.arena, uint64_t, fn->value_count);
+    p.writes = ARENA_NEW(&p.polys.arena, uint64_t, fn->value_count);
     IR_EACH_BLOCK (block, fn)
         IR_EACH_INSTR (instr, block)
             if (is_local_access(instr) && instr->op != IR_LOAD)
                 add_store(&p, instr, round);
+    const uint64_t *written_before = find_written(&p, fn, round);
     for (bool changed = true; changed;) {
         changed = false;
         for (uint32_t at = fn->blocks.count; at--;) {
             const IrBlock *block = fn->blocks.items[at];
-            uint64_t live = 0;
+            uint64_t live = 0, written = written_before[at];
+            IR_EACH_INSTR (instr, block)
+                written |= p.writes[instr->id];
             for (uint32_t i = 0; i < block->succ_count; i++)
                 live |= block->succ[i] == round ? 0 : at_start[block->succ[i]->index];
             for (const IrInstr *instr = block->last; instr; instr = instr->prev) {
-                live &= ~p.kills[instr->id];
+                live &= ~p.writes[instr->id] | 1ULL << MOST_PLACES;
                 live |= is_local_access(instr) && instr->op != IR_STORE ? places_read_by(&p, instr) : 0;
-                is_live[instr->id] = live;
+                is_live[instr->id] = live & written;
             }
             changed |= live != at_start[at];
             at_start[at] = live;

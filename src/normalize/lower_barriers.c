@@ -188,14 +188,6 @@ static void lower_votes(IrFunction *fn, const VariantRules *rules)
     }
 }
 
-static IrInstr *first_after_phis(const IrBlock *block)
-{
-    IrInstr *instr = block->first;
-    while (instr->op == IR_PHI)
-        instr = instr->next;
-    return instr;
-}
-
 void lower_barriers(IrFunction *fn, Lowering *lowering)
 {
     VariantRules *rules = &lowering->rules;
@@ -229,7 +221,7 @@ void lower_barriers(IrFunction *fn, Lowering *lowering)
         ir_remove(*each);
     }
     if (!stays && p.round) {
-        b = ir_before(fn, first_after_phis(p.round));
+        b = ir_before(fn, ir_after_phis(p.round));
         next_block(&b);
     }
     lower_votes(fn, rules);

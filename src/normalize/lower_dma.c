@@ -10,6 +10,7 @@
 #include "ir/shape.h"
 #include "normalize/dma.h"
 #include "normalize/passes.h"
+#include "normalize/shuffle.h"
 
 static uint32_t elements_of(const IrInstr *access)
 {
@@ -21,7 +22,7 @@ static IrValue mask_word(IrBuilder *b, IrValue mask)
     return ir_select(b, mask, ir_const(b->fn, UINT32_MAX), ir_const(b->fn, 0));
 }
 
-static void store_in_runs(IrBuilder *b, const IrInstr *store)
+static void store_in_runs(IrBuilder *b, const IrInstr *store, bool is_row)
 {
     uint32_t bytes = store->access.bytes, count = elements_of(store);
     IrValue mask = mask_word(b, ir_mask_of(store));
@@ -29,7 +30,7 @@ static void store_in_runs(IrBuilder *b, const IrInstr *store)
                       : bytes == 2 ? ROUTINE_STORE_HALVES
                                    : ROUTINE_STORE_BYTES;
     if (bytes == 4) {
-        IR_EMIT(b, IR_CALL, first + count - 1, store->src[0], mask);
+        IR_EMIT(b, IR_CALL, is_row ? ROUTINE_STORE_ROW : first + count - 1, store->src[0], mask);
         return;
     }
     dma_use_rows(b->fn, 2);
@@ -76,7 +77,7 @@ static void lower_store(IrBuilder *b, const IrInstr *store, IrShapes shapes)
         dma_stage(b, store->src + 1, words, 4);
     IrIf branch = ir_if(b, IR_BRANCH_ANY, irregular, !ir_is_const(irregular, 1));
     IrIf guard = if_any_active(b, store);
-    store_in_runs(b, store);
+    store_in_runs(b, store, contiguous && ir_stride(shapes, address) == stride);
     ir_end_if(b, &guard);
     ir_else(b, &branch);
     if (bytes < 4)
@@ -127,6 +128,18 @@ static void load_for_all_lanes(IrBuilder *b, const IrInstr *load)
                extract(b, ir_opi(b, IR_BROADCAST, row, i), load->src[0], load->access.bytes));
 }
 
+static void load_records(IrBuilder *b, const IrInstr *load)
+{
+    IrValue words[ROUTINE_MOST_WORDS];
+    uint32_t count = elements_of(load);
+    dma_load(b, (DmaShape){count, IR_LANES, 4, false}, load->src[0]);
+    for (uint32_t i = 0; i < count; i++)
+        words[i] = dma_unstage(b, i, 4);
+    shuffle_from_memory_order(b, words, count);
+    for (uint32_t i = 0; i < count; i++)
+        ir_set(b, word_of(load, i), words[i]);
+}
+
 static IrValue lower_coherent_load(IrBuilder *b, const IrInstr *load, IrShapes shapes)
 {
     IrValue address = load->src[0];
@@ -141,6 +154,9 @@ static IrValue lower_coherent_load(IrBuilder *b, const IrInstr *load, IrShapes s
     IrIf guard = if_any_active(b, load);
     if (!stride) {
         load_for_all_lanes(b, load);
+    } else if (load->access.elements && stride == (int32_t)ir_access_bytes(load->access) &&
+               is_power_of_two(load->access.elements)) {
+        load_records(b, load);
     } else if (load->access.elements || (stride != IR_NO_STRIDE && stride != (int32_t)bytes)) {
         load_in_runs(b, load);
     } else {

@@ -75,16 +75,30 @@ static bool is_positive_size(IrValue atom)
            (kind == INPUT_GLOBAL_SIZE || kind == INPUT_LOCAL_SIZE || kind == INPUT_NUM_GROUPS);
 }
 
-/* The address moves by a multiple of this in each iteration, always the same way; 0 if that is not known. */
-static int32_t least_step(Staleness *s, const IrLoop *loop, const Poly *address)
+/* If the polynomial is a constant plus multiples of the range's sizes, all of one sign, gives the value
+ * nearest the constant that it can have, and that sign: 0 if it is only the constant. */
+static bool nearest_value(const Poly *poly, int64_t *value, int *sign)
 {
-    Poly moved;
-    if (!poly_step(&s->polys, loop, address, &moved))
-        return 0;
-    for (int j = 0; moved.count == 1 && j < POLY_DEGREE && moved.terms[0].atoms[j]; j++)
-        if (!is_positive_size(moved.terms[0].atoms[j]))
-            return 0;
-    return moved.count == 1 ? (int32_t)moved.terms[0].coefficient : 0;
+    *value = *sign = 0;
+    for (const PolyTerm *term = poly->terms; term < poly->terms + poly->count; term++) {
+        int own_sign = !term->atoms[0] ? *sign : (int32_t)term->coefficient < 0 ? -1 : 1;
+        for (int i = 0; i < POLY_DEGREE && term->atoms[i]; i++)
+            if (!is_positive_size(term->atoms[i]) || *sign == -own_sign)
+                return false;
+        *sign = own_sign;
+        *value += (int32_t)term->coefficient;
+    }
+    return true;
+}
+
+/* Whether a load that far past a store cannot meet it. */
+static bool is_clear(const Poly *distance, const IrInstr *store, const IrInstr *load, int direction)
+{
+    int64_t nearest;
+    int sign;
+    return nearest_value(distance, &nearest, &sign) &&
+           ((sign >= 0 && direction >= 0 && nearest >= store->access.bytes) ||
+            (sign <= 0 && direction <= 0 && -nearest >= load->access.bytes));
 }
 
 static const IrLoop *outermost(const IrLoop *loop)
@@ -101,23 +115,21 @@ static bool may_read_back(Staleness *s, const IrInstr *store, const IrInstr *loa
     if (!store_is_first && !repeats)
         return false;
     const Poly *written = poly_of(&s->polys, store->src[0]);
-    uint32_t difference;
-    if (!poly_constant_difference(poly_of(&s->polys, load->src[0]), written, &difference))
-        return true;
-    /* How far the load is past the store's end, and short of its start. */
-    int64_t after = (int64_t)(int32_t)difference - store->access.bytes;
-    int64_t before = -(int64_t)(int32_t)difference - load->access.bytes;
-    if (store_is_first && after < 0 && before < 0)
+    Poly distance = *poly_of(&s->polys, load->src[0]), step;
+    if (!poly_add(&distance, written, UINT32_MAX) || (store_is_first && !is_clear(&distance, store, load, 0)))
         return true;
     bool moves = false;
     for (uint32_t i = 0; i < written->count; i++)
         moves |= poly_term_level(loop, &written->terms[i]) > 0;
     if (!moves)
-        return after < 0 && before < 0;
-    if (loop != load->block->loop || loop->parent)
+        return !is_clear(&distance, store, load, 0);
+    /* In later iterations the load must only get further away. */
+    int64_t least;
+    int sign;
+    if (loop != load->block->loop || loop->parent || !poly_step(&s->polys, loop, written, &step) ||
+        !nearest_value(&step, &least, &sign) || !least || sign * least < 0 || !poly_add(&distance, &step, 1))
         return true;
-    int64_t step = least_step(s, loop, written);
-    return !step || (step > 0 ? after + step : before - step) < 0;
+    return !is_clear(&distance, store, load, least > 0 ? 1 : -1);
 }
 
 static bool any_store_is_read_back(Staleness *s, const IrInstr *load, const uint32_t *position)

@@ -31,6 +31,8 @@ static const PassRow pipeline[] = {
     {"enclose-locks",     enclose_locks,     STAGE_KERNEL,  REQUIRED},
     {"promote-private",   promote_private,   STAGE_KERNEL,  OPTIONAL},
     {"fold-group-ids",    fold_group_ids,    STAGE_KERNEL,  OPTIONAL},
+    {"bound-counters",    bound_counters,    STAGE_KERNEL,  OPTIONAL},
+    {"sink-stores",       sink_stores,       STAGE_KERNEL,  OPTIONAL},
     {"mark-stale-loads",  mark_stale_loads,  STAGE_KERNEL,  REQUIRED},
     {"mark-gathers",      mark_gathers,      STAGE_KERNEL,  OPTIONAL},
     {"unroll-rows",       unroll_rows,       STAGE_KERNEL,  OPTIONAL},
@@ -60,6 +62,7 @@ static const PassRow pipeline[] = {
     {"clean-up-lowered",  clean_up,          STAGE_VARIANT, REQUIRED},
     {"hoist",             hoist,             STAGE_VARIANT, OPTIONAL},
     {"meter-work",        meter_work,        STAGE_VARIANT, REQUIRED},
+    {"sink-invariants",   sink_invariants,   STAGE_VARIANT, OPTIONAL},
     {"warm-code",         warm_code,         STAGE_VARIANT, OPTIONAL},
     {"mark-uniform",      mark_uniform,      STAGE_VARIANT, REQUIRED},
 };

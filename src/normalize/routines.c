@@ -7,10 +7,10 @@
 #include <stdio.h>
 
 extern const char embedded_choose_contiguous_qasm[], embedded_choose_stride_qasm[],
-    embedded_drop_repeats_qasm[], embedded_load_setups_qasm[], embedded_measure_runs_qasm[],
-    embedded_neighbours_qasm[], embedded_report_qasm[], embedded_restore_qasm[], embedded_save_qasm[],
-    embedded_stage_narrow_qasm[], embedded_store_setups_qasm[], embedded_sync_qasm[],
-    embedded_transfer_runs_qasm[];
+    embedded_drop_repeats_qasm[], embedded_follow_mask_qasm[], embedded_row_setups_qasm[],
+    embedded_load_setups_qasm[], embedded_measure_runs_qasm[], embedded_neighbours_qasm[],
+    embedded_report_qasm[], embedded_restore_qasm[], embedded_save_qasm[], embedded_stage_narrow_qasm[],
+    embedded_store_setups_qasm[], embedded_sync_qasm[], embedded_transfer_runs_qasm[];
 
 static const char *ending(Arena *arena, const char *before, int status)
 {
@@ -44,6 +44,9 @@ static const char *text_of(Arena *arena, RoutineId id)
     case ROUTINE_RESUME: return embedded_restore_qasm;
     case ROUTINE_SUSPEND: return ending(arena, embedded_save_qasm, STATUS_SUSPENDED);
     case ROUTINE_SYNC: return embedded_sync_qasm;
+    case ROUTINE_STORE_ROW:
+        return arena_printf(arena, "%s%s%s%s", embedded_follow_mask_qasm, embedded_measure_runs_qasm,
+                            embedded_row_setups_qasm, embedded_transfer_runs_qasm);
     default: break;
     }
     unsigned width = (id - ROUTINE_STORE_BYTES) / ROUTINE_MOST_WORDS,

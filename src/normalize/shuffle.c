@@ -26,6 +26,12 @@ void shuffle_to_memory_order(IrBuilder *b, IrValue *values, uint32_t count)
     memcpy(values, rows, count * sizeof(IrValue));
 }
 
+void shuffle_from_memory_order(IrBuilder *b, IrValue *values, uint32_t count)
+{
+    for (uint32_t bit = 4; bit--;)
+        shuffle_swap_bits(b, values, count, count == 2 ? 1 : 1U << bit % 2, 1U << bit);
+}
+
 IrValue shuffle_close_gaps(IrBuilder *b, IrValue triples)
 {
     /* Each four lanes first make three words, and then the later groups close up. */

@@ -12,6 +12,9 @@ void shuffle_swap_bits(IrBuilder *b, IrValue *values, uint32_t count, uint32_t i
  * power of two. */
 void shuffle_to_memory_order(IrBuilder *b, IrValue *values, uint32_t count);
 
+/* The way back, for 2 or 4 words. */
+void shuffle_from_memory_order(IrBuilder *b, IrValue *values, uint32_t count);
+
 /* From three bytes in each lane, with the fourth zero, to 48 bytes end to end. */
 IrValue shuffle_close_gaps(IrBuilder *b, IrValue triples);
 

@@ -32,9 +32,9 @@ static uint32_t next_value_of(const IrInstr *instr)
 /* Whether all work-items are likely to make the same number of trips. */
 static bool has_common_limit(const IrLoop *loop)
 {
-    IrValue test = loop->header->last->src_count ? loop->header->last->src[0] : loop->header->last;
-    test = test->op == IR_BNOT ? test->src[0] : test;
-    for (uint32_t i = 0; i < test->src_count; i++)
+    bool again_if;
+    IrValue test = ir_latch_test(loop, &again_if);
+    for (uint32_t i = 0; test && i < test->src_count; i++)
         if (test->src[i]->op == IR_LOAD)
             return false;
     return true;

@@ -1,0 +1,70 @@
+#include "build_variant.h"
+
+#include "normalize/estimate.h"
+
+enum {
+    INSTRUCTION_CACHE = 512,
+    COLD_INSTRUCTION_CLOCKS = 3,
+    SPILL_SLOWDOWN = 8, /* a spill to RAM is a transfer that the metered work does not include */
+};
+
+static uint32_t cost_of(const VariantRules *rules, const CodegenResult *code, Estimate estimate)
+{
+    /* In sixteenths: what the back end made of an operation. */
+    uint64_t clocks_per_operation = 16 * code->weighted_cycles / estimate.weighted_operations;
+    uint64_t own = estimate.operations * clocks_per_operation / 16 + estimate.waits;
+    /* Neither limit hides the other completely.  */
+    uint64_t clocks = (own > estimate.shared ? own + estimate.shared / 4 : estimate.shared + own / 4) + 1;
+    /* What cold blocks and spills do is not in the count. */
+    if (rules->mapping == MAP_FLAT || rules->mapping == MAP_TEAM_FLAT)
+        clocks += clocks / 8;
+    if (code->spill_bytes)
+        clocks += clocks / 4;
+    if (!rules->plain)
+        clocks *= 2;
+    /* The more lanes, the longer the slowest of them takes. */
+    if (estimate.has_divergent_loop)
+        clocks += clocks * (rules->vectors - 1) / 6;
+    return clocks < 1U << 30 ? (uint32_t)clocks : 1U << 30;
+}
+
+static BlobVariant keep(Arena *arena, const IrFunction *fn, const CodegenResult *code, VariantRules rules)
+{
+    BlobRemark *remarks = arena_copy(arena, fn->remarks.items, fn->remarks.count * sizeof *remarks);
+    for (uint32_t i = 0; i < fn->remarks.count; i++)
+        remarks[i].text = arena_printf(arena, "%s", remarks[i].text);
+    return (BlobVariant){
+        .rules = rules,
+        .code = arena_copy(arena, code->code, code->code_count * sizeof *code->code),
+        .inputs = arena_copy(arena, code->inputs, code->input_count * sizeof *code->inputs),
+        .lines = arena_copy(arena, code->lines, code->line_count * sizeof *code->lines),
+        .remarks = remarks,
+        .code_count = code->code_count,
+        .input_count = code->input_count,
+        .line_count = code->line_count,
+        .remark_count = fn->remarks.count,
+    };
+}
+
+BuiltVariant build_variant(const Toolchain *tools, const IrFunction *source, Lowering lowering)
+{
+    BuiltVariant built = {0};
+    Arena scratch = {0};
+    IrFunction *fn = ir_clone_function(&scratch, source);
+    VariantRules *rules = &lowering.rules;
+    fn->vpm_rows = rules->vpm_rows = VARIANT_VPM_ROWS;
+    pipeline_run(fn, &lowering, STAGE_VARIANT, tools->hooks);
+    if (!lowering.is_abandoned) {
+        Estimate estimate = estimate_time(fn);
+        CodegenResult code = codegen(fn, tools->codegen_options);
+        rules->cost = cost_of(rules, &code, estimate);
+        rules->start_cost = COLD_INSTRUCTION_CLOCKS * estimate.size;
+        rules->budget /= code.spill_bytes ? SPILL_SLOWDOWN : 1;
+        rules->spill_bytes = code.spill_bytes;
+        rules->resume_offset = code.resume_offset;
+        built.variant = keep(tools->arena, fn, &code, *rules);
+        built.has_room = !code.spilled_values && 2 * code.largest_hot_loop < INSTRUCTION_CACHE;
+    }
+    arena_free(&scratch);
+    return built;
+}
