@@ -76,44 +76,54 @@ static QpuMux claim(Ports *ports, QpuSide side, uint32_t what)
     return side == QPU_SIDE_A ? QPU_MUX_A : QPU_MUX_B;
 }
 
-static QpuMux read_operand(Ports *ports, Operand operand, uint32_t reg)
+static inline QpuMux read_register(Ports *ports, uint32_t reg, uint32_t unpack)
 {
-    switch (operand.kind) {
-    case OPERAND_SMALL: return claim(ports, QPU_SIDE_B, PORT_SMALL | operand.n);
-    case OPERAND_PORT_A: return claim(ports, QPU_SIDE_A, operand.n);
-    case OPERAND_PORT_B: return claim(ports, QPU_SIDE_B, operand.n);
-    case OPERAND_PORT_ANY: {
-        bool on_a = ports->on[QPU_SIDE_A] == operand.n ||
-                    (ports->on[QPU_SIDE_A] == PORT_IDLE && ports->on[QPU_SIDE_B] != operand.n);
-        return claim(ports, on_a ? QPU_SIDE_A : QPU_SIDE_B, operand.n);
-    }
-    default:
-        if (reg >= REG_R0)
-            return reg - REG_R0;
-        return reg < REG_B0 ? claim(ports, QPU_SIDE_A, reg | (uint32_t)operand.unpack << PORT_DETAIL_SHIFT)
-                            : claim(ports, QPU_SIDE_B, reg - REG_B0);
-    }
+    if (reg >= REG_R0)
+        return reg - REG_R0;
+    return reg < REG_B0 ? claim(ports, QPU_SIDE_A, reg | unpack << PORT_DETAIL_SHIFT)
+                        : claim(ports, QPU_SIDE_B, reg - REG_B0);
+}
+
+static inline QpuMux read_port(Ports *ports, Operand operand)
+{
+    if (operand.kind == OPERAND_SMALL)
+        return claim(ports, QPU_SIDE_B, PORT_SMALL | operand.n);
+    bool on_a = operand.kind == OPERAND_PORT_A;
+    if (operand.kind == OPERAND_PORT_ANY)
+        on_a = ports->on[QPU_SIDE_A] == operand.n ||
+               (ports->on[QPU_SIDE_A] == PORT_IDLE && ports->on[QPU_SIDE_B] != operand.n);
+    return claim(ports, on_a ? QPU_SIDE_A : QPU_SIDE_B, operand.n);
+}
+
+static inline Operand operand_of(const Bundle *bundle, uint32_t index, unsigned k)
+{
+    const MachineOp *op = bundle->items[index].op;
+    return k && op->mul_factor && goes_on_mul(bundle, index) ? small_operand(op->mul_factor) : op->src[k];
 }
 
 /* Operands that either port can carry come last. `muxes` is by item and operand. */
-static Ports read_operands(const Bundle *bundle, const Segment *segments, uint8_t muxes[][2])
+static inline Ports read_operands(const Bundle *bundle, const Segment *segments, uint8_t muxes[][2])
 {
     Ports ports = {{PORT_IDLE, PORT_IDLE}, 0};
-    bool any_left = false;
-    for (int last = 0; last <= any_left; last++)
-        for (uint32_t i = 0; i < bundle->count; i++) {
-            const Issued *item = &bundle->items[i];
-            if (item->op->rotation && !last)
-                claim(&ports, QPU_SIDE_B, PORT_SMALL | item->op->rotation);
-            for (unsigned k = 0; k < 2; k++) {
-                Operand operand = item->op->src[k];
-                if (k && item->op->mul_factor && goes_on_mul(bundle, i))
-                    operand = small_operand(item->op->mul_factor);
-                any_left |= operand.kind == OPERAND_PORT_ANY;
-                if (operand.kind != OPERAND_NONE && (operand.kind == OPERAND_PORT_ANY) == last)
-                    muxes[i][k] = (uint8_t)read_operand(&ports, operand, segments[item->src[k]].reg);
-            }
+    unsigned postponed = 0;
+    for (uint32_t i = 0; i < bundle->count; i++) {
+        const Issued *item = &bundle->items[i];
+        if (item->op->rotation)
+            claim(&ports, QPU_SIDE_B, PORT_SMALL | item->op->rotation);
+        for (unsigned k = 0; k < 2; k++) {
+            Operand operand = operand_of(bundle, i, k);
+            if (operand.kind == OPERAND_VALUE)
+                muxes[i][k] = (uint8_t)read_register(&ports, segments[item->src[k]].reg, operand.unpack);
+            else if (operand.kind == OPERAND_PORT_ANY)
+                postponed |= 1U << (2 * i + k);
+            else if (operand.kind != OPERAND_NONE)
+                muxes[i][k] = (uint8_t)read_port(&ports, operand);
         }
+    }
+    for (; postponed; postponed &= postponed - 1) {
+        int at = __builtin_ctz(postponed);
+        muxes[at / 2][at % 2] = (uint8_t)read_port(&ports, bundle->items[at / 2].op->src[at % 2]);
+    }
     return ports;
 }
 

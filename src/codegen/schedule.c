@@ -8,7 +8,7 @@
 #include "codegen/phases.h"
 #include "regalloc/allocator.h"
 
-enum { WINDOW = 96, MOST_FAILURES = 10, PATIENCE = 8, MOST_IDLE_CYCLES = 64 };
+enum { WINDOW = 96, GRAPH_BATCH = 4096, MOST_FAILURES = 10, PATIENCE = 8, MOST_IDLE_CYCLES = 64 };
 
 typedef struct {
     uint32_t earliest; /* in instructions from the block's start */
@@ -235,12 +235,11 @@ static bool fill_bundle(Scheduler *s)
     return progress;
 }
 
-static void schedule_block(Allocator *a, MachineBlock *block, uint32_t (*by_value)[2])
+static void schedule_block(Allocator *a, MachineBlock *block, uint32_t (*by_value)[2], Arena *scratch)
 {
-    Arena scratch = {0};
     allocator_enter(a, block);
-    Scheduler s = {.a = a, .ops = block->ops.items, .graph = find_dependences(&scratch, block, by_value)};
-    s.pending = ARENA_NEW(&scratch, Pending, s.graph.count);
+    Scheduler s = {.a = a, .ops = block->ops.items, .graph = find_dependences(scratch, block, by_value)};
+    s.pending = ARENA_NEW(scratch, Pending, s.graph.count);
     s.pressure_limit = machine_register_count(a->fn) - 1;
     measure_pressure(&s);
     if (s.ops[0].kind == OP_RESULT) {
@@ -257,7 +256,6 @@ static void schedule_block(Allocator *a, MachineBlock *block, uint32_t (*by_valu
             allocator_next_bundle(a);
     }
     allocator_leave(a);
-    arena_free(&scratch);
 }
 
 static void count_outstanding_loads(MachineFunction *fn)
@@ -284,8 +282,18 @@ void schedule(MachineFunction *fn)
     allocator_init(&a, fn, &scratch);
 
     uint32_t(*by_value)[2] = arena_alloc(&scratch, fn->values.count * sizeof *by_value);
-    EACH_BLOCK (block, fn)
-        schedule_block(&a, block, by_value);
+    /* The blocks' graphs are freed in batches, since most are tiny. */
+    Arena graphs = {0};
+    uint32_t batch = 0;
+    EACH_BLOCK (block, fn) {
+        schedule_block(&a, block, by_value, &graphs);
+        batch += block->ops.count;
+        if (batch > GRAPH_BATCH) {
+            arena_free(&graphs);
+            batch = 0;
+        }
+    }
+    arena_free(&graphs);
     allocator_finish(&a);
     allocator_encode(&a);
     arena_free(&scratch);

@@ -144,10 +144,11 @@ bool allocator_is_reserved(const Allocator *a, uint32_t reg)
 }
 
 /* The register freed last is the best, since the others may suit a segment that started earlier. */
-static void consider(const Allocator *a, uint32_t reg, uint32_t tick, const MachineOp *spare, uint64_t *best)
+static inline void consider(const Allocator *a, uint32_t reg, uint32_t tick, const MachineOp *spare,
+                            uint64_t *best)
 {
     const Register *state = &a->registers[reg];
-    if (!allocator_is_free(a, reg, tick, spare))
+    if (state->free_since > tick || (state->holder && !allocator_is_free(a, reg, tick, spare)))
         return;
     uint64_t rank = (uint64_t)!allocator_is_reserved(a, reg) << 41 | (uint64_t)!state->holder << 40 |
                     (uint64_t)state->free_since << 8 | (NO_REG - reg);

@@ -127,12 +127,22 @@ bool allocator_rebind_in(Allocator *a, uint32_t number, unsigned classes)
     return false;
 }
 
+static bool is_particular(const Bundle *bundle, uint32_t segment)
+{
+    for (const Issued *item = bundle->items; item < bundle->items + bundle->count; item++)
+        for (unsigned k = 0; k < 2; k++)
+            if (item->src[k] == segment && machine_operand_class(item->op, k) != IN_ANY)
+                return true;
+    return false;
+}
+
 /* Whether the open bundle would have fewer conflicts with the segment in that class. */
 static bool would_help(Allocator *a, uint32_t number, unsigned class, unsigned conflicts)
 {
     Segment *segment = segment_at(a, number);
     uint32_t was = segment->reg;
-    if (!number || register_class(was) == class)
+    /* Outside the files, only an operation's wish for one class can be at fault. */
+    if (!number || register_class(was) == class || (was >= REG_R0 && !is_particular(a->bundle, number)))
         return false;
     /* The last register of a file stands in for any free one; no value ever has it. */
     segment->reg = class == IN_A ? REG_B0 - 1 : class == IN_B ? REG_R0 - 1 : REG_R4 - 1;
