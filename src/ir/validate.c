@@ -157,7 +157,6 @@ static IrType operand_type(const IrInstr *instr, uint32_t index)
     case IR_BXOR:
     case IR_VOTE:
     case IR_BRANCH:
-    case IR_VOTE:
     case IR_BRANCH_ANY: return IR_BOOL;
     default: return ir_is(instr, IR_MEMORY) && index + 1 == instr->src_count ? IR_BOOL : IR_WORD;
     }
