@@ -27,7 +27,7 @@ static Objects bit(unsigned object)
 
 static Objects anything_in(const Aliasing *a, unsigned space)
 {
-    return space < SPACE_GENERIC ? a->in_space[space] : UINT64_MAX >> (MAX_OBJECTS - a->count);
+    return space < SPACE_GENERIC ? a->in_space[space] : UINT64_MAX;
 }
 
 static Objects origin(const Aliasing *a, LLVMValueRef pointer);

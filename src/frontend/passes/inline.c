@@ -47,6 +47,7 @@ static uint32_t add_node(CallGraph *graph, LLVMValueRef function)
         if (callee && !LLVMIsDeclaration(callee)) {
             uint32_t index = add_node(graph, callee);
             VEC_PUSH(graph->arena, node.callees, index);
+            assert(graph->nodes.items);
             node.has_barrier |= graph->nodes.items[index].has_barrier;
         }
     }
@@ -63,6 +64,7 @@ static double copies_if_shared(double calls)
 /* Returns the kernel's size once everything is inlined. */
 static double estimate(CallGraph *graph, double shared_call_size)
 {
+    assert(graph->nodes.items);
     Node *nodes = graph->nodes.items, *kernel = &nodes[graph->nodes.count - 1];
     VEC_EACH (node, graph->nodes) {
         node->calls = node == kernel;
