@@ -10,7 +10,12 @@
 #include <pthread.h>
 #include <string.h>
 
-enum { MAX_ARRAY_BYTES = 1024, MAX_EXPRESSION_DEPTH = 200, MAX_ROUNDS = 4 };
+enum {
+    MAX_ARRAY_BYTES = 1024,
+    SMALL_ARRAY_BYTES = 128, /* stays in registers with any index, at a cost for each element */
+    MAX_BOUND_FOR_SMALL_ARRAY = 128,
+    MAX_BOUND_FOR_ONE_ACCESS = 32, MAX_EXPRESSION_DEPTH = 200, MAX_ROUNDS = 4,
+};
 
 typedef struct {
     Arena *arena;
@@ -39,6 +44,16 @@ void configure_passes(void)
     pthread_once(&once, set_options);
 }
 
+/* A rotated loop is tested at its latch; one with a barrier in its header may not have been rotated. */
+static LLVMValueRef exit_test(const FlowBlock *header)
+{
+    const FlowBlock *test = header;
+    VEC_EACH (pred, header->preds)
+        if (flow_in_loop(*pred, header) && (*pred)->succs.count == 2)
+            test = *pred;
+    return LLVMGetBasicBlockTerminator(test->block);
+}
+
 static bool becomes_constant(ArrayUse *use, LLVMValueRef value, int depth);
 
 static bool has_constant_trip_count(ArrayUse *use, FlowBlock *header, int depth)
@@ -48,12 +63,7 @@ static bool has_constant_trip_count(ArrayUse *use, FlowBlock *header, int depth)
     value_map_set(&use->known, header, true);
     VEC_PUSH(use->arena, use->loops, header);
 
-    /* A rotated loop is tested at its latch; one with a barrier in its header may not have been rotated. */
-    const FlowBlock *test = header;
-    VEC_EACH (pred, header->preds)
-        if (flow_in_loop(*pred, header) && (*pred)->succs.count == 2)
-            test = *pred;
-    LLVMValueRef branch = LLVMGetBasicBlockTerminator(test->block);
+    LLVMValueRef branch = exit_test(header);
     return LLVMIsABranchInst(branch) && LLVMIsConditional(branch) &&
            becomes_constant(use, LLVMGetCondition(branch), depth + 1);
 }
@@ -172,18 +182,47 @@ static bool request_unrolling(Arena *arena, const FlowBlock *header)
     return is_new;
 }
 
+/* A loop whose bound is not a constant yet depends on another of the loops. */
+static bool request_all(const ArrayUse *use, uint64_t max_bound)
+{
+    VEC_EACH (header, use->loops) {
+        uint64_t bound = bound_of(exit_test(*header));
+        if (bound > max_bound && bound <= INT32_MAX)
+            return false;
+    }
+    bool requested = false;
+    VEC_EACH (header, use->loops)
+        requested |= request_unrolling(use->arena, *header);
+    return requested;
+}
+
+static bool request_for_array(const Flow *flow, LLVMValueRef array, uint64_t bytes)
+{
+    const ArrayUse fresh = {.arena = flow->arena, .flow = flow, .array = array, .known = {.arena = flow->arena}};
+    ArrayUse use = fresh;
+    ValueMap visited = {.arena = flow->arena};
+    if (accesses_become_constant(&use, &visited, array))
+        return request_all(&use, bytes <= SMALL_ARRAY_BYTES ? MAX_BOUND_FOR_SMALL_ARRAY : INT32_MAX);
+    if (bytes > SMALL_ARRAY_BYTES)
+        return false;
+
+    /* Each access that gets a constant index is a gain by itself. */
+    bool requested = false;
+    EACH_USE (each, array) {
+        use = fresh;
+        if (LLVMIsAGetElementPtrInst(LLVMGetUser(each)) && becomes_constant(&use, LLVMGetUser(each), 0))
+            requested |= request_all(&use, MAX_BOUND_FOR_ONE_ACCESS);
+    }
+    return requested;
+}
+
 static bool request_for_arrays(Pipeline *p, const Flow *flow)
 {
     bool requested = false;
     EACH_IN_BLOCK (array, LLVMGetEntryBasicBlock(p->function)) {
-        if (!LLVMIsAAllocaInst(array) ||
-            LLVMABISizeOfType(layout_of(p->function), LLVMGetAllocatedType(array)) > MAX_ARRAY_BYTES)
-            continue;
-        ArrayUse use = {.arena = flow->arena, .flow = flow, .array = array, .known = {.arena = flow->arena}};
-        ValueMap visited = {.arena = flow->arena};
-        if (accesses_become_constant(&use, &visited, array))
-            VEC_EACH (header, use.loops)
-                requested |= request_unrolling(flow->arena, *header);
+        uint64_t bytes = LLVMIsAAllocaInst(array) ? LLVMABISizeOfType(layout_of(p->function), LLVMGetAllocatedType(array)) : 0;
+        if (bytes && bytes <= MAX_ARRAY_BYTES)
+            requested |= request_for_array(flow, array, bytes);
     }
     return requested;
 }
