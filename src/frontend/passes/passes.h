@@ -24,7 +24,8 @@
 #define PASSES_ROTATE "function(simplifycfg,loop(loop-rotate),instsimplify,simplifycfg)"
 #define PASSES_UNROLL "function(loop(loop-unroll-full),early-cse,simplifycfg," INSTCOMBINE ",sroa)"
 #define MOVE_MEMORY "early-cse<memssa>,loop-mssa(licm),gvn<no-pre>,dse,adce," INSTCOMBINE ",simplifycfg"
-#define PASSES_OPTIMIZE "function(simplifycfg<hoist-common-insts>,reassociate,correlated-propagation," MOVE_MEMORY ")"
+#define PASSES_OPTIMIZE \
+    "function(simplifycfg<hoist-common-insts>,reassociate,correlated-propagation," MOVE_MEMORY ")"
 #define PASSES_REOPTIMIZE "function(" MOVE_MEMORY ")"
 #define PASSES_FINISH "function(lower-constant-intrinsics,scalarizer," LOWER_SWITCH ",dce),globaldce"
 #define PASSES_SWEEP "function(early-cse,simplifycfg,instsimplify)"

@@ -14,7 +14,9 @@ enum {
     MAX_ARRAY_BYTES = 1024,
     SMALL_ARRAY_BYTES = 128, /* stays in registers with any index, at a cost for each element */
     MAX_BOUND_FOR_SMALL_ARRAY = 128,
-    MAX_BOUND_FOR_ONE_ACCESS = 32, MAX_EXPRESSION_DEPTH = 200, MAX_ROUNDS = 4,
+    MAX_BOUND_FOR_ONE_ACCESS = 32,
+    MAX_EXPRESSION_DEPTH = 200,
+    MAX_ROUNDS = 4,
 };
 
 typedef struct {
@@ -198,7 +200,8 @@ static bool request_all(const ArrayUse *use, uint64_t max_bound)
 
 static bool request_for_array(const Flow *flow, LLVMValueRef array, uint64_t bytes)
 {
-    const ArrayUse fresh = {.arena = flow->arena, .flow = flow, .array = array, .known = {.arena = flow->arena}};
+    const ArrayUse fresh = {
+        .arena = flow->arena, .flow = flow, .array = array, .known = {.arena = flow->arena}};
     ArrayUse use = fresh;
     ValueMap visited = {.arena = flow->arena};
     if (accesses_become_constant(&use, &visited, array))
@@ -220,7 +223,9 @@ static bool request_for_arrays(Pipeline *p, const Flow *flow)
 {
     bool requested = false;
     EACH_IN_BLOCK (array, LLVMGetEntryBasicBlock(p->function)) {
-        uint64_t bytes = LLVMIsAAllocaInst(array) ? LLVMABISizeOfType(layout_of(p->function), LLVMGetAllocatedType(array)) : 0;
+        uint64_t bytes = LLVMIsAAllocaInst(array)
+                             ? LLVMABISizeOfType(layout_of(p->function), LLVMGetAllocatedType(array))
+                             : 0;
         if (bytes && bytes <= MAX_ARRAY_BYTES)
             requested |= request_for_array(flow, array, bytes);
     }
