@@ -79,6 +79,8 @@ static Helper for_float_division(LLVMValueRef instr, bool relaxed_math)
     LLVMValueRef dividend = LLVMGetOperand(instr, 0);
     if (!is_float(instr))
         return (Helper){.name = is_double(instr) ? "__vc4_ddiv" : NULL};
+    if (LLVMIsConstant(LLVMGetOperand(instr, 1)))
+        return (Helper){.name = "__vc4_fdiv_constant"};
     if (relaxed_math)
         return (Helper){.name = "__vc4_fdiv_fast"};
     if (dividend == LLVMConstReal(LLVMTypeOf(dividend), 1))
