@@ -11,8 +11,8 @@ typedef struct {
 /* clang-format off */
 static const Phase phases[] = {
     {"prepare-blocks", prepare_blocks,    false},
-    {"shape-loops",    shape_loops,       true},
     {"order",          order_operations,  true},
+    {"shape-loops",    shape_loops,       true},
     {"select",         select_operations, false},
     {"fill-holes",     fill_holes,        true},
     {"spill",          spill,             false},

@@ -6,8 +6,8 @@
 
 /* These three work on the IR. */
 void prepare_blocks(MachineFunction *fn);
-void shape_loops(MachineFunction *fn);
 void order_operations(MachineFunction *fn);
+void shape_loops(MachineFunction *fn);
 
 void select_operations(MachineFunction *fn);
 void fill_holes(MachineFunction *fn);

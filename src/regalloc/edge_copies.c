@@ -178,7 +178,10 @@ void allocator_encode(const Allocator *a)
     EACH_BLOCK (block, fn) {
         const BlockState *state = &a->blocks[block->ir->index];
         for (const Bundle *bundle = state->first; bundle; bundle = bundle->next)
-            VEC_PUSH(fn->arena, block->code, bundle_encode(bundle, a->segments.items));
+            block->code.capacity++;
+        block->code.items = ARENA_NEW(fn->arena, MachineInstr, block->code.capacity);
+        for (const Bundle *bundle = state->first; bundle; bundle = bundle->next)
+            block->code.items[block->code.count++] = bundle_encode(bundle, a->segments.items);
         VEC_EACH (binding, state->entry)
             VEC_PUSH(fn->arena, block->entry,
                      (Placement){binding->value, segment_at(a, binding->segment)->reg});

@@ -24,7 +24,8 @@ static void settle(Allocator *a, uint32_t value, uint32_t segment)
     allocator_take(a, segment, value);
     a->values[value].home = segment;
     a->values[value].written = 0;
-    VEC_PUSH(a->arena, a->blocks[a->block->ir->index].entry, (Binding){value, segment});
+    Bindings *entry = &a->blocks[a->block->ir->index].entry;
+    entry->items[entry->count++] = (Binding){value, segment};
 }
 
 static bool is_vacant(const Allocator *a, uint32_t segment)
@@ -142,6 +143,8 @@ void allocator_enter(Allocator *a, MachineBlock *block)
     a->block_tick = a->tick += 2;
     a->bundle = ARENA_NEW(a->arena, Bundle, 1);
     allocator_reserve(a, 2 * REG_COUNT);
+    a->blocks[block->ir->index].entry.items =
+        ARENA_NEW(a->arena, Binding, block->live_in.count + block->phis.count);
     count_uses(a);
     survey_loop(a);
     if (block->ir->preds.count) {
@@ -225,8 +228,9 @@ void allocator_leave(Allocator *a)
         allocator_next_bundle(a);
 
     BlockState *state = &a->blocks[a->block->ir->index];
+    state->exit.items = ARENA_NEW(a->arena, Binding, a->block->live_out.count);
     VEC_EACH (value, a->block->live_out)
-        VEC_PUSH(a->arena, state->exit, (Binding){*value, a->values[*value].home});
+        state->exit.items[state->exit.count++] = (Binding){*value, a->values[*value].home};
     for (uint32_t reg = 0; reg < REG_COUNT; reg++) {
         Register *it = &a->registers[reg];
         bool clobbered = end->kind == OP_CALL && reg >= REG_R0;

@@ -183,7 +183,11 @@ static void add_phi_steps(Rewriter *r, const MachineBlock *block, const MachineB
         life->stored = true;
         life->start = min_u32(life->start, position);
         life->end = max_u32(life->end, position);
-        if (operand.kind != OPERAND_NONE && !operand_is(operand, phi->dst))
+        if (life->twin && operand_is(operand, life->twin) && block->pred_index == 1) {
+            spiller->lives[life->twin].stored = true;
+            life->end = max_u32(life->end, spiller->lives[life->twin].end);
+            life->weight += spiller->lives[life->twin].weight;
+        } else if (operand.kind != OPERAND_NONE && !operand_is(operand, phi->dst))
             add_step(r, (MachineOp){.kind = OP_SPILL, .imm = phi->dst, .src = {operand}},
                      machine_end(block)->at);
     }

@@ -53,6 +53,23 @@ static void measure_block(Spiller *spiller, const MachineBlock *block)
                 note_use(spiller, phi->src[block->pred_index].n, block, position);
 }
 
+static void find_twins(Spiller *spiller, const MachineBlock *header)
+{
+    VEC_EACH (phi, header->phis) {
+        Operand operand = phi->src[1];
+        if (operand.kind != OPERAND_VALUE)
+            continue;
+        Life *own = &spiller->lives[phi->dst], *next = &spiller->lives[operand.n];
+        const MachineValue *values = spiller->fn->values.items;
+        if (next->definition && !next->recomputable && !next->twin &&
+            next->block->ir->loop == header->ir->loop && own->end <= next->start &&
+            values[phi->dst].uniform == values[operand.n].uniform) {
+            own->twin = operand.n;
+            next->twin = phi->dst;
+        }
+    }
+}
+
 static void measure_lives(Spiller *spiller)
 {
     MachineFunction *fn = spiller->fn;
@@ -71,6 +88,8 @@ static void measure_lives(Spiller *spiller)
             fn->values.items[value].is_constant;
     EACH_BLOCK (block, fn)
         measure_block(spiller, block);
+    VEC_EACH (loop, fn->ir->loops)
+        find_twins(spiller, machine_block(fn, (*loop)->header));
 }
 
 /* How many of the values that `counts` picks are live after each position. */
@@ -106,21 +125,50 @@ static void reserve_lane_registers(Spiller *spiller, uint32_t count)
         fn->usable &= ~(1ULL << (31 - __builtin_clz((uint32_t)fn->usable)));
 }
 
+/* Registers beyond its values' that an inner loop has a use for: for constants, and for the scheduler. */
+static uint32_t room_wanted(const Spiller *spiller, const IrLoop *loop)
+{
+    enum { MOST_CONSTANTS = 12 };
+    uint32_t constants = 0;
+    if (loop->has_children || !loop->parent || loop->header->cold)
+        return 0;
+    for (uint32_t index = loop->header->index; index < loop->end; index++)
+        VEC_EACH (op, spiller->fn->blocks[index].ops)
+            EACH_USE (use, op) {
+                Life *life = &spiller->lives[use->n];
+                constants += life->counted_in != loop && !life->block && spiller->fn->blocks[index].frequency;
+                life->counted_in = loop;
+            }
+    return min_u32(constants, MOST_CONSTANTS) + 2 * spare_registers(spiller);
+}
+
 /* At least one if anything may go to memory, since the spill area's address takes a lane. */
 static uint32_t lane_registers_wanted(const Spiller *spiller)
 {
     uint32_t *live = count_live(spiller, has_register), *uniform = count_live(spiller, fits_in_a_lane);
-    uint32_t lanes = 0;
+    uint32_t *room = ARENA_NEW(spiller->scratch, uint32_t, spiller->position_count), lanes = 0;
+    VEC_EACH (each, spiller->fn->ir->loops) {
+        const IrLoop *loop = *each;
+        uint32_t wanted = room_wanted(spiller, loop), peak = 0;
+        for (uint32_t i = spiller->block_start[loop->header->index];
+             wanted && i < spiller->block_start[loop->end]; i++) {
+            room[i] = wanted;
+            peak = max_u32(peak, live[i]);
+        }
+        spiller->growth[loop->header->index] =
+            wanted ? peak + wanted - live[spiller->block_start[loop->header->index]] : 0;
+    }
     for (uint32_t i = 0; i < spiller->position_count; i++)
-        if (live[i] + OPERAND_COUNT >= spiller->registers)
-            lanes = max_u32(lanes, 1 + min_u32(uniform[i], live[i] + 2 * OPERAND_COUNT - spiller->registers));
+        if (live[i] + OPERAND_COUNT + room[i] >= spiller->registers)
+            lanes = max_u32(
+                lanes, 1 + min_u32(uniform[i], live[i] + 2 * OPERAND_COUNT + room[i] - spiller->registers));
     return min_u32((lanes + QPU_LANES - 1) / QPU_LANES, spiller->registers / 8);
 }
 
 typedef struct {
     Spiller *spiller;
     uint32_t active[2 * QPU_FILE_REGISTERS], count;
-    uint32_t limit, position;
+    uint32_t limit, position, lanes_left;
 } Sweep;
 
 /* What spilling a value costs for each position that it frees. */
@@ -135,6 +183,13 @@ static uint64_t spill_cost(const Sweep *sweep, uint32_t value)
     return 1 + (cost << 16) / (life->end - sweep->position + 1);
 }
 
+static void mark_spilled(Spiller *spiller, uint32_t value)
+{
+    spiller->lives[value].spilled = true;
+    if (spiller->lives[value].twin)
+        spiller->lives[spiller->lives[value].twin].spilled = true;
+}
+
 static void spill_until(Sweep *sweep, uint32_t limit, const MachineOp *user)
 {
     while (sweep->count > limit) {
@@ -147,7 +202,7 @@ static void spill_until(Sweep *sweep, uint32_t limit, const MachineOp *user)
                 victim = i;
             }
         }
-        sweep->spiller->lives[sweep->active[victim]].spilled = true;
+        mark_spilled(sweep->spiller, sweep->active[victim]);
         sweep->active[victim] = sweep->active[--sweep->count];
     }
 }
@@ -194,7 +249,32 @@ static void fit_phi_operands(Sweep *sweep, const MachineBlock *block, const Mach
         if (needed < sweep->limit)
             needed++;
         else
-            spiller->lives[phi->dst].spilled = true;
+            mark_spilled(spiller, phi->dst);
+    }
+}
+
+/* Sends uniform values that are seldom used to spare lanes, so that an inner loop gets the room that it
+ * wants. */
+static void make_room_for_loop(Sweep *sweep, const MachineBlock *header)
+{
+    Spiller *spiller = sweep->spiller;
+    uint32_t growth = spiller->growth[header->ir->index];
+    while (growth && spiller->lane_registers && sweep->count + growth > sweep->limit && sweep->lanes_left) {
+        uint32_t victim = 0;
+        uint64_t least = header->frequency;
+        for (uint32_t i = 0; i < sweep->count; i++) {
+            const Life *life = &spiller->lives[sweep->active[i]];
+            if (life->weight < least && (life->recomputable || fits_in_a_lane(spiller, sweep->active[i])) &&
+                life->block != header) {
+                least = life->weight;
+                victim = i;
+            }
+        }
+        if (least == header->frequency)
+            return;
+        sweep->lanes_left -= !spiller->lives[sweep->active[victim]].recomputable;
+        mark_spilled(spiller, sweep->active[victim]);
+        sweep->active[victim] = sweep->active[--sweep->count];
     }
 }
 
@@ -205,6 +285,7 @@ static void sweep_block(Sweep *sweep, const MachineBlock *block)
     expire(sweep);
     VEC_EACH (phi, block->phis)
         activate(sweep, phi->dst);
+    make_room_for_loop(sweep, block);
     VEC_EACH (op, block->ops) {
         sweep->position++;
         spill_until(sweep, sweep->limit - reloads_of(spiller, op), op);
@@ -338,9 +419,12 @@ static bool keeps_register_between_blocks(const Spiller *spiller, uint32_t value
 void plan_spills(Spiller *spiller)
 {
     measure_lives(spiller);
+    spiller->growth = ARENA_NEW(spiller->scratch, uint32_t, spiller->fn->block_count);
     reserve_lane_registers(spiller, lane_registers_wanted(spiller));
     /* One register stays free for a spilled value's definition. */
-    Sweep sweep = {.spiller = spiller, .limit = spiller->registers - 1};
+    Sweep sweep = {.spiller = spiller,
+                   .limit = spiller->registers - 1,
+                   .lanes_left = spiller->lane_registers * (QPU_LANES - 4)};
     EACH_BLOCK (block, spiller->fn)
         sweep_block(&sweep, block);
     hoist_reloads(spiller);

@@ -1,8 +1,8 @@
 /* Where spilled values live, and the code that reaches them.
  *
  * The most used get the cheapest places: a lane of a reserved register for a uniform value, and otherwise one
- * of this QPU's VPM rows. The rest go to RAM, through the last row. Lane 0 of the first register holds the
- * address of that RAM, where DMA looks for it.
+ * of this QPU's VPM rows. The rest go to RAM, through the last row. The first lanes hold the address of that
+ * RAM, and then the setup words.
  */
 #include "regalloc/spiller.h"
 
@@ -12,11 +12,12 @@
 
 enum {
     ROW_BYTES = 4 * QPU_LANES,
-    VPM_WRITE_ROW = 0x1a00,
-    VPM_READ_ROW = 1 << 20 | VPM_WRITE_ROW,
+    VPM_ONE_ROW = 0x101a00, /* serves both reads and writes */
     VDW_ROW_SHIFT = 7,
     VDR_ROW_SHIFT = 4,
     CALENDAR_WORDS = 64,
+    MOST_ROWS = 8,
+    DMA_SETUPS = 2,
 };
 
 static const uint32_t vdw_one_row = 2U << 30 | 1 << 23 | QPU_LANES << 16 | 1 << 14;
@@ -44,10 +45,18 @@ typedef struct {
     MachineFunction *fn;
     Slot *slots; /* by value */
     VEC(Ranked) stored;
-    uint32_t staging_row, ram_rows;
+    uint32_t rows_used, staging_row, ram_rows; /* rows count from the first after the kernel's own */
+    uint32_t setup_count;                      /* words kept in the lanes after lane 0 */
     MachineOps out;
     IrLocation at;
 } Storage;
+
+/* A spilled phi's next value is stored straight into the phi's place. */
+static uint32_t place_owner(const Spiller *spiller, uint32_t value)
+{
+    const Life *life = &spiller->lives[value];
+    return life->twin && life->definition && life->spilled ? life->twin : value;
+}
 
 static int by_key(const void *left, const void *right)
 {
@@ -79,14 +88,14 @@ static bool place_on_chip(Storage *s, uint32_t rows)
     Calendar *calendars = ARENA_NEW(spiller->scratch, Calendar, lanes + rows);
     bool all = true;
     VEC_EACH (each, s->stored) {
-        uint32_t index = s->fn->values.items[each->value].uniform ? 1 : lanes;
+        uint32_t index = s->fn->values.items[each->value].uniform ? 1 + s->setup_count : lanes;
         while (index < lanes + rows && !book(spiller, &calendars[index], &spiller->lives[each->value]))
             index++;
-        s->slots[each->value] = index < lanes ? (Slot){IN_LANE, index}
-                                : index < lanes + rows
-                                    ? (Slot){IN_ROW, s->fn->ir->staging_rows + index - lanes}
-                                    : (Slot){IN_RAM, 0};
+        s->slots[each->value] = index < lanes          ? (Slot){IN_LANE, index}
+                                : index < lanes + rows ? (Slot){IN_ROW, index - lanes}
+                                                       : (Slot){IN_RAM, 0};
         all &= index < lanes + rows;
+        s->rows_used = max_u32(s->rows_used, index < lanes ? 0 : min_u32(index - lanes + 1, rows));
     }
     return all;
 }
@@ -120,11 +129,16 @@ static void place_values(Storage *s)
     const IrFunction *ir = s->fn->ir;
     assert(spiller->lane_registers && ir->vpm_rows > ir->staging_rows && "spills have a register and a row");
     qsort(s->stored.items, s->stored.count, sizeof(Ranked), by_key);
-    uint32_t rows = ir->vpm_rows - ir->staging_rows;
-    if (place_on_chip(s, rows))
-        return;
+    uint32_t rows = min_u32(ir->vpm_rows - ir->staging_rows, MOST_ROWS);
+    /* Each row's setup word takes a lane, which may push another value into a row. */
+    while (place_on_chip(s, rows)) {
+        if (s->setup_count >= s->rows_used)
+            return;
+        s->setup_count = s->rows_used;
+    }
+    s->setup_count = rows + DMA_SETUPS;
+    s->staging_row = rows - 1;
     place_on_chip(s, rows - 1);
-    s->staging_row = ir->vpm_rows - 1;
     place_in_ram(s);
 }
 
@@ -144,32 +158,6 @@ static Operand temporary(Storage *s, MachineOp op)
 static MachineOp plus(Storage *s, Operand base, uint32_t bits)
 {
     return machine_alu(QPU_ADD, base, temporary(s, machine_load(bits)));
-}
-
-static MachineOp plus_first_row(Storage *s, uint32_t bits)
-{
-    return plus(s, port_operand(OPERAND_PORT_B, ROUTINE_VPM_ROW_B), bits);
-}
-
-static void write_row(Storage *s, uint32_t row, Operand value)
-{
-    emit(s, machine_to_port(plus_first_row(s, VPM_WRITE_ROW + row), QPU_WRITE_SETUP, IN_B));
-    emit(s, machine_to_port(machine_move(value), QPU_WRITE_VPM, IN_FILES));
-}
-
-static MachineOp read_row(Storage *s, uint32_t row)
-{
-    emit(s, machine_to_port(plus_first_row(s, VPM_READ_ROW + row), QPU_WRITE_SETUP, IN_A));
-    return machine_move(port_operand(OPERAND_PORT_ANY, QPU_READ_VPM));
-}
-
-static void start_dma(Storage *s, unsigned side, uint32_t setup, uint32_t row_shift, uint32_t ram_row)
-{
-    Operand unshifted = temporary(s, plus_first_row(s, (setup >> row_shift) + s->staging_row));
-    emit(s,
-         machine_to_port(machine_alu(QPU_SHL, unshifted, small_operand(row_shift)), QPU_WRITE_SETUP, side));
-    MachineOp address = plus(s, port_operand(OPERAND_PORT_A, FIRST_LANE_REGISTER), ram_row * ROW_BYTES);
-    emit(s, machine_to_port(address, QPU_WRITE_DMA_ADDRESS, side));
 }
 
 /* The first slots are the first lanes of each register, which are the quickest to read. */
@@ -210,7 +198,7 @@ static void write_lane(Storage *s, Slot slot, Operand value, bool flags_are_live
 }
 
 /* Straight from a register file, a rotation reaches only the first four lanes. */
-static MachineOp read_lane(Storage *s, Slot slot)
+static MachineOp to_lane_zero(Storage *s, Slot slot)
 {
     uint32_t lane = lane_of(s, slot);
     MachineOp op = machine_move(register_of(s, slot));
@@ -218,12 +206,50 @@ static MachineOp read_lane(Storage *s, Slot slot)
         op = machine_alu(QPU_V8MIN, lane < 4 ? op.src[0] : temporary(s, op), (Operand){0});
         op.rotation = (uint8_t)(QPU_ROTATE_BY_R5 + QPU_LANES - lane);
     }
-    return machine_to_port(op, QPU_WRITE_R5, IN_B);
+    return op;
+}
+
+/* The words for the VDR and the VDW follow those of the rows. */
+static void write_setup(Storage *s, uint32_t word, unsigned side)
+{
+    emit(s, machine_to_port(to_lane_zero(s, (Slot){IN_LANE, 1 + word}), QPU_WRITE_SETUP, side));
+}
+
+static void write_row(Storage *s, uint32_t row, Operand value)
+{
+    write_setup(s, row, IN_B);
+    emit(s, machine_to_port(machine_move(value), QPU_WRITE_VPM, IN_FILES));
+}
+
+static MachineOp read_row(Storage *s, uint32_t row)
+{
+    write_setup(s, row, IN_A);
+    return machine_move(port_operand(OPERAND_PORT_ANY, QPU_READ_VPM));
+}
+
+static void start_dma(Storage *s, unsigned side, uint32_t ram_row)
+{
+    write_setup(s, s->staging_row + (side == IN_A ? 1 : 2), side);
+    MachineOp address = plus(s, port_operand(OPERAND_PORT_A, FIRST_LANE_REGISTER), ram_row * ROW_BYTES);
+    emit(s, machine_to_port(address, QPU_WRITE_DMA_ADDRESS, side));
+}
+
+static Operand setup_word(Storage *s, uint32_t word)
+{
+    uint32_t first_row = s->fn->ir->staging_rows;
+    Operand own_rows = port_operand(OPERAND_PORT_B, ROUTINE_VPM_ROW_B);
+    if (!s->ram_rows || word <= s->staging_row)
+        return temporary(s, plus(s, own_rows, VPM_ONE_ROW + first_row + word));
+    bool loads = word == s->staging_row + 1;
+    uint32_t shift = loads ? VDR_ROW_SHIFT : VDW_ROW_SHIFT,
+             rest = (loads ? vdr_one_row : vdw_one_row) >> shift;
+    Operand unshifted = temporary(s, plus(s, own_rows, rest + first_row + s->staging_row));
+    return temporary(s, machine_alu(QPU_SHL, unshifted, small_operand(shift)));
 }
 
 static void store(Storage *s, uint32_t owner, Operand value, bool flags_are_live)
 {
-    Slot slot = s->slots[owner];
+    Slot slot = s->slots[place_owner(s->spiller, owner)];
     if (value.kind == OPERAND_CONSTANT)
         value = temporary(s, machine_constant(value.n));
     if (slot.medium == IN_LANE) {
@@ -235,19 +261,19 @@ static void store(Storage *s, uint32_t owner, Operand value, bool flags_are_live
         ir_remark(s->fn->ir, s->at, "a value is spilled to RAM");
         emit(s, machine_wait(OPERAND_PORT_B));
         write_row(s, s->staging_row, value);
-        start_dma(s, IN_B, vdw_one_row, VDW_ROW_SHIFT, slot.index);
+        start_dma(s, IN_B, slot.index);
     }
 }
 
 static void load(Storage *s, uint32_t owner, uint32_t dst)
 {
-    Slot slot = s->slots[owner];
+    Slot slot = s->slots[place_owner(s->spiller, owner)];
     if (slot.medium == IN_RAM) {
         emit(s, machine_wait(OPERAND_PORT_B));
-        start_dma(s, IN_A, vdr_one_row, VDR_ROW_SHIFT, slot.index);
+        start_dma(s, IN_A, slot.index);
         emit(s, machine_wait(OPERAND_PORT_A));
     }
-    MachineOp op = slot.medium == IN_LANE ? read_lane(s, slot)
+    MachineOp op = slot.medium == IN_LANE ? machine_to_port(to_lane_zero(s, slot), QPU_WRITE_R5, IN_B)
                                           : read_row(s, slot.medium == IN_ROW ? slot.index : s->staging_row);
     op.dst = dst;
     emit(s, op);
@@ -263,6 +289,8 @@ static void fill_lane_registers(Storage *s)
     Operand area = temporary(s, machine_move(port_operand(OPERAND_PORT_ANY, QPU_READ_UNIFORM)));
     for (uint32_t i = 0; i < s->spiller->lane_registers; i++)
         emit(s, machine_to_port(machine_move(area), FIRST_LANE_REGISTER - i, IN_A));
+    for (uint32_t word = 0; word < s->setup_count; word++)
+        write_lane(s, (Slot){IN_LANE, 1 + word}, setup_word(s, word), false);
 }
 
 static void expand_block(Storage *s, MachineBlock *block)
@@ -301,7 +329,7 @@ void store_spills(Spiller *spiller)
         .spiller = spiller, .fn = fn, .slots = ARENA_NEW(spiller->scratch, Slot, spiller->life_count)};
     for (uint32_t value = 1; value < spiller->life_count; value++) {
         const Life *life = &spiller->lives[value];
-        if (life->stored)
+        if (life->stored && place_owner(spiller, value) == value)
             VEC_PUSH(spiller->scratch, s.stored,
                      (Ranked){~((life->weight << 16) / (life->end - life->start + 64)), value});
     }

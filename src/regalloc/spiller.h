@@ -16,7 +16,9 @@ typedef struct {
     const MachineBlock *block;
     const MachineOp *definition; /* NULL for phis and constants */
     uint64_t weight;             /* how often it is defined or used */
-    bool global;                 /* a phi, or used in another block */
+    const IrLoop *counted_in;
+    uint32_t twin; /* a loop's phi and its next value, if they can share a place in memory */
+    bool global;   /* a phi, or used in another block */
     bool recomputable;
     bool spilled; /* no register is set aside for it */
     bool stored;  /* some reload needs it in memory */
@@ -30,6 +32,7 @@ typedef struct {
     uint32_t life_count, position_count;
     uint32_t *block_start; /* by block index, and one more */
     ValueList *hoisted;  /* by the index of a loop's header: spilled values that get a register in the loop */
+    uint32_t *growth;    /* likewise: how many more registers an inner loop wants than are live into it */
     uint32_t *residents; /* by position: how many global values have a register after it */
 } Spiller;
 
