@@ -2,35 +2,15 @@
  *
  *     assemble-self-tests BEFORE.qasm AFTER.qasm NAME.qasm...
  */
-#include "qpu/assembly.h"
-#include "runtime-lite/file.h"
+#include "mk/assembling.h"
 
-#include <inttypes.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
-static const char *read_text(Arena *arena, const char *path)
+static void print_program(Arena *arena, const char *path, const QpuAssembly *assembly)
 {
-    char *bytes = rt_read_file(path, 1 << 20, NULL);
-    if (!bytes) {
-        perror(path);
-        exit(1);
-    }
-    const char *text = arena_printf(arena, "%s", bytes);
-    free(bytes);
-    return text;
-}
-
-static void print_program(const char *path, const QpuAssembly *assembly)
-{
-    const char *name = basename(path);
-    int length = (int)strcspn(name, ".");
-    printf("\nstatic const uint64_t %.*s_words[] = {\n", length, name);
-    VEC_EACH (word, assembly->words)
-        printf("    0x%016" PRIx64 ",\n", *word);
-    printf("};\nconst SelfTestCode %.*s_code = {%.*s_words, %zu};\n", length, name, length, name,
-           (size_t)assembly->words.count);
+    const char *name = arena_printf(arena, "%.*s", (int)strcspn(basename(path), "."), basename(path));
+    print_words(arena_printf(arena, "%s_words", name), assembly);
+    printf("const SelfTestCode %s_code = {%s_words, %zu};\n", name, name, (size_t)assembly->words.count);
 }
 
 int main(int argc, char **argv)
@@ -46,7 +26,7 @@ int main(int argc, char **argv)
             fprintf(stderr, "%s, counting from the start of %s: %s\n", argv[i], argv[1], assembly.error);
             status = 1;
         }
-        print_program(argv[i], &assembly);
+        print_program(arena, argv[i], &assembly);
     }
     arena_free(arena);
     return status;

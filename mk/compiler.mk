@@ -7,8 +7,15 @@ COMMAND_SOURCES := $(filter-out src/cli/main.c,$(wildcard src/cli/*.c))
 $(call objects,$(LLVM_SOURCES)): PART_FLAGS += $(LLVM_FLAGS)
 $(call objects,$(call files_under,src/cli,%.c)): PART_FLAGS += $(LLVM_FLAGS) -DVC4CC_VERSION='"$(VERSION)"'
 
-# src/codegen/divide.qasm becomes embedded_divide_qasm.
-$(foreach file,$(call files_under,src,%.qasm),$(eval $(call embed,$(subst .,_,$(notdir $(file))),$(file))))
+# The hand-written routines are assembled here, once.
+ASSEMBLER_OBJECTS := $(call objects,runtime-lite/file.c src/support/arena.c $(wildcard src/qpu/*.c))
+$(BUILD)/assemble-routines: $(call objects,mk/assemble_routines.c) $(ASSEMBLER_OBJECTS)
+	$(LINK) $^ -lm -o $@
+$(BUILD)/routine_table.c: $(BUILD)/assemble-routines $(wildcard src/normalize/routines/*.qasm)
+	@$< src/normalize/routines > $@
+$(LIBRARY): $(BUILD)/obj/routine_table.o
+$(BUILD)/obj/routine_table.o: $(BUILD)/routine_table.c
+	$(CC) $(BASE_FLAGS) $(CFLAGS) -c $< -o $@
 
 $(LIBRARY): $(call objects,$(COMPILER_SOURCES) $(COMMAND_SOURCES) $(wildcard runtime-lite/*.c))
 	@rm -f $@

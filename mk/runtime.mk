@@ -17,8 +17,7 @@ $(BUILD)/libvc4rt.so: $(RUNTIME_OBJECTS)
 # The doctor's QPU programs are assembled on the build machine; a cross build is handed the result.
 SELF_TEST_CODE := $(BUILD)/self_test_code.c
 
-$(BUILD)/assemble-self-tests: $(call objects,mk/assemble_self_tests.c runtime-lite/file.c src/support/arena.c \
-    $(wildcard src/qpu/*.c))
+$(BUILD)/assemble-self-tests: $(call objects,mk/assemble_self_tests.c) $(ASSEMBLER_OBJECTS)
 	$(LINK) $^ -lm -o $@
 
 $(BUILD)/self_test_code.c: $(BUILD)/assemble-self-tests $(addprefix runtime-lite/doctor/,before.qasm after.qasm) \

@@ -92,7 +92,7 @@ static Piece *routine_piece(Layout *l, RoutineId id)
 {
     Piece *piece = &l->routines[id];
     if (!piece->is_routine)
-        *piece = (Piece){.is_routine = true, .routine = routine_code(l->scratch, id, l->fn->ir->vpm_rows)};
+        *piece = (Piece){.is_routine = true, .routine = routine_table[id][l->fn->ir->vpm_rows]};
     return piece;
 }
 

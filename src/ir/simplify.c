@@ -46,6 +46,8 @@ static IrValue shift_by_constant(IrBuilder *b, IrOp op, IrValue x, uint32_t coun
     if (op == IR_ASR && has_constant(x, IR_SHL) && operand(x, 1)->imm == count &&
         ir_upper_bound(operand(x, 0)) <= (uint32_t)INT32_MAX >> count)
         return operand(x, 0);
+    if (op == IR_SHL && has_constant(x, IR_AND) && !(~operand(x, 1)->imm << count))
+        return ir_opi(b, op, operand(x, 0), count);
     if (op == IR_SHL && has_constant(x, IR_ADD))
         return ir_opi(b, IR_ADD, ir_opi(b, op, operand(x, 0), count), operand(x, 1)->imm << count);
     if (!has_constant(x, op))
@@ -211,6 +213,8 @@ static IrValue binary(IrBuilder *b, IrOp op, IrValue x, IrValue y)
         /* The QPU takes a count modulo 32 by itself. */
         if (has_constant(y, IR_AND) && (operand(y, 1)->imm & 31) == 31)
             return ir_op2(b, op, x, operand(y, 0));
+        if (has_constant(y, IR_ADD) && operand(y, 1)->imm + 16 > 31)
+            return ir_op2(b, op, x, ir_opi(b, IR_ADD, operand(y, 0), (operand(y, 1)->imm + 16) % 32 - 16));
         return ir_is_const(x, 0) ? x : NULL;
     case IR_UDIV:
     case IR_UREM: return ir_is_const(x, 0) ? x : NULL;

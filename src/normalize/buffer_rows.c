@@ -24,26 +24,38 @@ typedef struct {
     uint32_t words; /* in the buffer */
 } Walk;
 
-/* The loads that, from `first` on, take all the words by which it steps. */
-static bool find_walk(Walk *walk, PolyCache *polys, const IrLoop *loop, IrInstr *const *first,
-                      IrInstr *const *end)
+static bool is_row_load(const IrInstr *instr)
 {
-    const IrInstr *load = *first;
+    return instr->op == IR_LOAD && instr->access.lanes_apart && instr->access.space != IR_LOCAL &&
+           !instr->access.unaligned;
+}
+
+/* Finds up to `most` loads of consecutive words, in order from `first` on in its block. */
+static uint32_t find_run(IrInstr **run, uint32_t most, PolyCache *polys, IrInstr *first)
+{
+    enum { LOOK_AHEAD = 600 };
+    uint32_t count = 0, apart;
+    IrInstr *instr = first;
+    for (int i = 0; instr && i < LOOK_AHEAD && count < most && !load_must_follow(instr);
+         i++, instr = instr->next)
+        if (is_row_load(instr) && ir_mask_of(instr) == ir_mask_of(first) &&
+            poly_constant_difference(poly_of(polys, instr->src[0]), poly_of(polys, first->src[0]), &apart) &&
+            apart == 4 * count)
+            run[count++] = instr;
+    return count;
+}
+
+/* The loads that, from `load` on, take all the words by which it steps. */
+static bool find_walk(Walk *walk, PolyCache *polys, const IrLoop *loop, IrInstr *load)
+{
     IrValue mask = ir_mask_of(load);
     int32_t step;
-    if (!load->access.lanes_apart || load->access.space == IR_LOCAL || load->access.unaligned ||
-        !ir_dominates(load->block, ir_latch(loop)) ||
+    if (!is_row_load(load) || !ir_dominates(load->block, ir_latch(loop)) ||
         (ir_loop_contains(loop, mask->block) && !load_mask_runs_out(loop, mask)) ||
         !poly_constant_step(polys, loop, load->src[0], &step) || (step != 4 && step != 8 && step != 16))
         return false;
-    *walk = (Walk){.preheader = ir_preheader(loop)};
-    for (IrInstr *const *next = first; next < end && walk->count < (uint32_t)step / 4; next++) {
-        uint32_t apart;
-        if ((*next)->block == load->block && ir_mask_of(*next) == mask &&
-            poly_constant_difference(poly_of(polys, (*next)->src[0]), poly_of(polys, load->src[0]), &apart) &&
-            apart == 4 * walk->count)
-            walk->loads[walk->count++] = *next;
-    }
+    walk->preheader = ir_preheader(loop);
+    walk->count = find_run(walk->loads, (uint32_t)step / 4, polys, load);
     return walk->count == (uint32_t)step / 4;
 }
 
@@ -63,7 +75,7 @@ static uint32_t find_walks(Walk *walks, IrFunction *fn, PolyCache *polys, const 
     uint32_t count = 0, carried = 0;
     for (uint32_t i = 0; i < loads.count && i < MOST_WALKS && count < MOST_PER_LOOP; i++)
         if (!is_in_a_walk(walks, count, loads.items[i]))
-            count += find_walk(&walks[count], polys, loop, loads.items + i, loads.items + loads.count);
+            count += find_walk(&walks[count], polys, loop, loads.items[i]);
     IR_EACH_PHI (phi, loop->header)
         carried++;
     /* Rows of different lengths are short, and many sums leave few registers. */
@@ -84,21 +96,27 @@ static uint32_t buffer_of(const Walk *walk, uint32_t word)
     return walk->loads[0]->id * (MOST_WORDS + 1) + word;
 }
 
+/* Gives each lane the `words` words from its own address on. */
+static void load_transposed(IrBuilder *b, const IrInstr *load, IrValue *values, uint32_t words)
+{
+    IrValue starts = ir_select(b, ir_mask_of(load), load->src[0], ir_input(b, INPUT_FRAME, 0));
+    for (uint32_t i = 0; i < words; i++)
+        values[i] = starts;
+    if (words < IR_LANES)
+        transpose(b, values, words);
+    IrValue along = ir_opi(b, IR_SHL, ir_opi(b, IR_AND, ir_leaf(b, IR_LANE, 0), words - 1), 2);
+    for (uint32_t i = 0; i < words; i++) {
+        IrValue start = words < IR_LANES ? values[i] : ir_opi(b, IR_BROADCAST, starts, i);
+        values[i] = ir_load(b, load->access, ir_op2(b, IR_ADD, start, along));
+        values[i]->access.lanes_apart = false;
+    }
+    transpose(b, values, words);
+}
+
 static void refill(IrBuilder *b, const Walk *walk)
 {
-    const IrInstr *load = walk->loads[0];
-    IrValue starts = ir_select(b, ir_mask_of(load), load->src[0], ir_input(b, INPUT_FRAME, 0)),
-            values[MOST_WORDS];
-    for (uint32_t i = 0; i < walk->words; i++)
-        values[i] = starts;
-    if (walk->words < IR_LANES)
-        transpose(b, values, walk->words);
-    IrValue along = ir_opi(b, IR_SHL, ir_opi(b, IR_AND, ir_leaf(b, IR_LANE, 0), walk->words - 1), 2);
-    for (uint32_t i = 0; i < walk->words; i++) {
-        IrValue start = walk->words < IR_LANES ? values[i] : ir_opi(b, IR_BROADCAST, starts, i);
-        values[i] = ir_load(b, load->access, ir_op2(b, IR_ADD, start, along));
-    }
-    transpose(b, values, walk->words);
+    IrValue values[MOST_WORDS];
+    load_transposed(b, walk->loads[0], values, walk->words);
     for (uint32_t i = 0; i < walk->words; i++)
         ir_set(b, buffer_of(walk, i), values[i]);
 }
@@ -142,6 +160,33 @@ static void buffer_walk(IrFunction *fn, const Walk *walk)
         ir_replace(walk->loads[i], values[i]);
 }
 
+/* Unrolled code needs no buffer. Rows that are close together do not compete for the cache, and stay. */
+static bool transpose_runs(IrFunction *fn, PolyCache *polys)
+{
+    enum { FEWEST_WORDS = 8, CLOSE_BYTES = 256 };
+    IrShapes shapes = ir_find_shapes(fn);
+    bool changed = false;
+    IR_EACH_BLOCK (block, fn) {
+        for (IrInstr *instr = block->first; instr; instr = instr->next) {
+            IrInstr *run[MOST_WORDS];
+            IrValue values[MOST_WORDS];
+            bool is_far = is_row_load(instr) && llabs(ir_stride(shapes, instr->src[0])) > CLOSE_BYTES;
+            uint32_t words =
+                is_far ? find_run(run, MOST_WORDS, polys, instr) / FEWEST_WORDS * FEWEST_WORDS : 0;
+            if (!words)
+                continue;
+            IrBuilder b = ir_before(fn, instr);
+            load_transposed(&b, instr, values, words);
+            instr = instr->prev;
+            for (uint32_t i = 0; i < words; i++)
+                ir_replace(run[i], values[i]);
+            changed = true;
+        }
+    }
+    ir_resolve(fn);
+    return changed;
+}
+
 void buffer_rows(IrFunction *fn, Lowering *lowering)
 {
     (void)lowering;
@@ -149,12 +194,13 @@ void buffer_rows(IrFunction *fn, Lowering *lowering)
     PolyCache polys = {0};
     Walk walks[MOST_WALKS + MOST_PER_LOOP];
     uint32_t count = 0;
+    bool has_runs = transpose_runs(fn, &polys);
     VEC_EACH (loop, fn->loops)
         count += count < MOST_WALKS ? find_walks(walks + count, fn, &polys, *loop) : 0;
     arena_free(&polys.arena);
     for (uint32_t i = 0; i < count; i++)
         buffer_walk(fn, &walks[i]);
-    if (count) {
+    if (count || has_runs) {
         ir_promote_variables(fn);
         ir_clean_up(fn);
     }

@@ -158,6 +158,14 @@ static IrValue with_sign(IrBuilder *b, IrValue value, IrValue sign)
     return ir_op2(b, IR_SUB, ir_op2(b, IR_XOR, value, sign), sign);
 }
 
+/* A negative dividend is first raised, so that the shift rounds toward zero. */
+static IrValue divide_by_shift(IrBuilder *b, IrValue x, uint32_t shift, bool wants_quotient)
+{
+    IrValue raised = ir_op2(b, IR_ADD, x, ir_opi(b, IR_SHR, shift > 1 ? sign_of(b, x) : x, 32 - shift));
+    return wants_quotient ? ir_opi(b, IR_ASR, raised, shift)
+                          : ir_op2(b, IR_SUB, x, ir_opi(b, IR_AND, raised, UINT32_MAX << shift));
+}
+
 static IrValue lower_one(IrBuilder *b, IrInstr *instr, void *context)
 {
     const uint32_t *magnitudes = context;
@@ -169,6 +177,8 @@ static IrValue lower_one(IrBuilder *b, IrInstr *instr, void *context)
     uint32_t bound = ir_upper_bound(x);
     if (instr->op == IR_UDIV || instr->op == IR_UREM)
         return divide(b, x, bound, y, wants_quotient, is_hoisted);
+    if (y->op == IR_CONST && is_power_of_two(y->imm) && y->imm - 2 < INT32_MAX - 2)
+        return divide_by_shift(b, x, (uint32_t)__builtin_ctz(y->imm), wants_quotient);
     bound = min_u32(bound, magnitudes[instr->id]);
     IrValue x_sign = sign_of(b, x), y_sign = sign_of(b, y);
     IrValue dividend = with_sign(b, x, x_sign), divisor = with_sign(b, y, y_sign);

@@ -12,6 +12,8 @@
 #include "normalize/passes.h"
 #include "normalize/shuffle.h"
 
+enum { MOST_INLINE_TRANSFERS = 1000 };
+
 static uint32_t elements_of(const IrInstr *access)
 {
     return ir_access_bytes(access->access) / access->access.bytes;
@@ -44,6 +46,14 @@ static bool has_uniform_values(const IrInstr *store, IrShapes shapes)
         if (ir_stride(shapes, store->src[i]))
             return false;
     return true;
+}
+
+/* The least code, for a kernel so large that its size is what takes time. */
+static void lower_compactly(IrBuilder *b, const IrInstr *store)
+{
+    if (store->access.bytes == 4)
+        dma_stage(b, store->src + 1, store->src_count - 2, 4);
+    store_in_runs(b, store, false);
 }
 
 static void lower_store(IrBuilder *b, const IrInstr *store, IrShapes shapes)
@@ -140,7 +150,7 @@ static void load_records(IrBuilder *b, const IrInstr *load)
         ir_set(b, word_of(load, i), words[i]);
 }
 
-static IrValue lower_coherent_load(IrBuilder *b, const IrInstr *load, IrShapes shapes)
+static IrValue lower_coherent_load(IrBuilder *b, const IrInstr *load, IrShapes shapes, bool compactly)
 {
     IrValue address = load->src[0];
     uint32_t bytes = load->access.bytes;
@@ -149,6 +159,10 @@ static IrValue lower_coherent_load(IrBuilder *b, const IrInstr *load, IrShapes s
         ir_remark(b->fn, load->at,
                   load->access.space == IR_PRIVATE ? "private array in RAM: each access waits for DMA"
                                                    : "load that may follow a store: it waits for DMA");
+    if (compactly && stride) {
+        load_in_runs(b, load);
+        return ir_get(b, word_of(load, 0), IR_WORD);
+    }
     for (uint32_t i = 0; i < elements_of(load); i++)
         ir_set(b, word_of(load, i), ir_undef(b->fn, IR_WORD));
     IrIf guard = if_any_active(b, load);
@@ -197,16 +211,23 @@ void lower_dma(IrFunction *fn, Lowering *lowering)
     (void)lowering;
     IrShapes shapes = ir_find_shapes(fn);
     IrInstrs accesses = ir_collect_backward(fn, needs_lowering);
+    uint32_t transfers = 0;
+    VEC_EACH (each, accesses)
+        transfers += (*each)->op == IR_STORE || (*each)->access.coherent;
+    bool compactly = transfers > MOST_INLINE_TRANSFERS;
     VEC_EACH (each, accesses) {
         IrInstr *access = *each;
         IrBuilder b = ir_before(fn, access);
         if (access->op == IR_STORE) {
-            lower_store(&b, access, shapes);
+            if (compactly)
+                lower_compactly(&b, access);
+            else
+                lower_store(&b, access, shapes);
             ir_remove(access);
         } else if (access->op == IR_LOADED) {
             ir_replace(access, ir_get(&b, word_of(access->src[0], access->imm), IR_WORD));
         } else {
-            ir_replace(access, access->access.coherent ? lower_coherent_load(&b, access, shapes)
+            ir_replace(access, access->access.coherent ? lower_coherent_load(&b, access, shapes, compactly)
                                                        : widen_load(&b, access));
         }
     }

@@ -7,6 +7,7 @@
 #ifndef VC4CC_NORMALIZE_ROUTINES_H
 #define VC4CC_NORMALIZE_ROUTINES_H
 
+#include "runtime-lite/variant.h"
 #include "support/arena.h"
 
 enum {
@@ -15,6 +16,7 @@ enum {
     ROUTINE_LINK_A = 30,
     ROUTINE_FRAME_A = 31,
     ROUTINE_VPM_ROW_B = 31,
+    ROUTINE_FEWEST_ROWS = 2,
     ROUTINE_MOST_WORDS = 4, /* that one lane loads or stores at once */
 };
 
@@ -40,7 +42,7 @@ typedef struct {
     uint32_t count;
 } Routine;
 
-/* `vpm_rows` is how many the QPU has: at least 2. */
-Routine routine_code(Arena *arena, RoutineId id, uint32_t vpm_rows);
+/* By routine, and by how many VPM rows the QPU has. mk/assemble_routines.c makes it from routines/. */
+extern const Routine routine_table[ROUTINE_COUNT][VARIANT_VPM_ROWS + 1];
 
 #endif

@@ -21,11 +21,10 @@ static void check_routine(Routine routine)
 
 static void test_every_routine_keeps_the_rules(void)
 {
-    Arena arena = {0};
+
     for (RoutineId id = 0; id < ROUTINE_COUNT; id++)
-        for (uint32_t rows = 2; rows <= 5; rows += 3)
-            check_routine(routine_code(&arena, id, rows));
-    arena_free(&arena);
+        for (uint32_t rows = ROUTINE_FEWEST_ROWS; rows <= VARIANT_VPM_ROWS; rows++)
+            check_routine(routine_table[id][rows]);
 }
 
 int main(void)
