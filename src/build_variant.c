@@ -56,6 +56,11 @@ BuiltVariant build_variant(const Toolchain *tools, const IrFunction *source, Low
     pipeline_run(fn, &lowering, STAGE_VARIANT, tools->hooks);
     if (!lowering.is_abandoned) {
         Estimate estimate = estimate_time(fn);
+        /* A copy leaves behind all that the passes have thrown away. */
+        Arena used = scratch;
+        scratch = (Arena){0};
+        fn = ir_clone_function(&scratch, fn);
+        arena_free(&used);
         CodegenResult code = codegen(fn, tools->codegen_options);
         rules->cost = cost_of(rules, &code, estimate);
         rules->start_cost = COLD_INSTRUCTION_CLOCKS * estimate.size;

@@ -11,6 +11,7 @@ enum {
     LARGEST_SPECIALIZED = 20000, /* instructions; a larger kernel gets as few variants as possible */
     LARGEST_INTERLEAVED = 1500,
     LARGEST_FOURFOLD = 120, /* instructions */
+    MOST_INTERLEAVED_PRIVATE_BYTES = 1024,
     MOST_VARIANTS = 12,
 };
 
@@ -48,7 +49,8 @@ static bool is_enabled(const Selection *s, const char *step)
 
 static bool may_interleave(const Selection *s, BuiltVariant narrower, uint32_t vectors)
 {
-    return narrower.has_room && !s->traits.gathers && s->traits.size * vectors <= LARGEST_INTERLEAVED &&
+    return narrower.has_room && narrower.variant.rules.private_bytes <= MOST_INTERLEAVED_PRIVATE_BYTES &&
+           !s->traits.gathers && s->traits.size * vectors <= LARGEST_INTERLEAVED &&
            is_enabled(s, INTERLEAVE_STEP);
 }
 

@@ -55,7 +55,7 @@ void dma_stage(IrBuilder *b, const IrValue *values, uint32_t count, uint32_t byt
     IrValue src[1 + ROUTINE_MOST_WORDS] = {vpm_setup(b, 0, bytes)};
     for (uint32_t i = 0; i < count; i++)
         src[1 + i] = values[i];
-    dma_use_rows(b->fn, count);
+    dma_use_rows(b->fn, (count * bytes + 3) / 4);
     ir_leaf(b, IR_VDW_WAIT, 0);
     ir_emit(b, IR_VPM_WRITE, 0, 1 + count, src);
 }

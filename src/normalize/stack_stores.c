@@ -20,13 +20,17 @@ typedef struct {
 
 static bool is_row(const IrInstr *instr, IrShapes shapes)
 {
-    return instr->op == IR_STORE && ir_access_bytes(instr->access) == 4 && !instr->access.elements &&
-           !instr->access.is_volatile && ir_stride(shapes, instr->src[0]) == 4;
+    return instr->op == IR_STORE && !instr->access.elements && !instr->access.is_volatile &&
+           ir_stride(shapes, instr->src[0]) == instr->access.bytes;
 }
 
-static bool is_likely_pitch(const Poly *pitch)
+/* Vectors of bytes or halves are joined only end to end, where they share a row. */
+static bool is_likely_pitch(const Poly *pitch, uint32_t bytes)
 {
-    if (pitch->count == 1 && !pitch->terms[0].atoms[0])
+    bool is_constant = pitch->count == 1 && !pitch->terms[0].atoms[0];
+    if (bytes < 4)
+        return is_constant && pitch->terms[0].coefficient == bytes * IR_LANES;
+    if (is_constant)
         return pitch->terms[0].coefficient - ROW_BYTES <= DMA_LARGEST_GAP;
     for (uint32_t i = 0; i < pitch->count; i++)
         if ((int32_t)pitch->terms[i].coefficient < 0)
@@ -38,10 +42,12 @@ static bool try_to_add(Stack *stack, PolyCache *polys, IrInstr *store)
 {
     const IrInstr *last = stack->stores[stack->count - 1];
     Poly pitch = *poly_of(polys, store->src[0]);
-    if (stack->count == ROUTINE_MOST_WORDS || store->access.space != last->access.space ||
+    if (stack->count == (last->access.bytes == 2 ? 2 : ROUTINE_MOST_WORDS) ||
+        store->access.bytes != last->access.bytes || store->access.space != last->access.space ||
         store->access.objects != last->access.objects ||
         !poly_add(&pitch, poly_of(polys, last->src[0]), UINT32_MAX) ||
-        !(stack->count == 1 ? is_likely_pitch(&pitch) : poly_equal(&pitch, &stack->pitch)))
+        !(stack->count == 1 ? is_likely_pitch(&pitch, store->access.bytes)
+                            : poly_equal(&pitch, &stack->pitch)))
         return false;
     stack->pitch = pitch;
     stack->stores[stack->count++] = store;
@@ -53,15 +59,18 @@ static void rewrite(IrFunction *fn, const Stack *stack, IrValue pitch)
     IrInstr *last = stack->stores[stack->count - 1];
     IrBuilder b = ir_before(fn, last->next);
     b.at = last->at;
-    IrValue gap = ir_opi(&b, IR_SUB, pitch, ROW_BYTES), values[ROUTINE_MOST_WORDS];
+    uint32_t bytes = last->access.bytes;
+    DmaShape shape = bytes == 4 ? (DmaShape){stack->count, IR_LANES, 4, false}
+                                : (DmaShape){1, stack->count * IR_LANES, bytes, false};
+    IrValue gap = ir_opi(&b, IR_SUB, pitch, bytes * IR_LANES), values[ROUTINE_MOST_WORDS];
     IrValue is_regular = ir_opi(&b, IR_ULT, gap, DMA_LARGEST_GAP + 1);
     for (uint32_t i = 0; i < stack->count; i++) {
         is_regular = ir_op2(&b, IR_BAND, is_regular, ir_mask_of(stack->stores[i]));
         values[i] = stack->stores[i]->src[1];
     }
     IrIf branch = dma_keep_for_irregular(&b, ir_op1(&b, IR_BNOT, is_regular), stack->stores, stack->count);
-    dma_stage(&b, values, stack->count, 4);
-    dma_store(&b, (DmaShape){stack->count, IR_LANES, 4, false}, gap, stack->stores[0]->src[0]);
+    dma_stage(&b, values, stack->count, bytes);
+    dma_store(&b, shape, gap, stack->stores[0]->src[0]);
     ir_end_if(&b, &branch);
 }
 
