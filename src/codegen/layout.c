@@ -337,11 +337,12 @@ static void estimate(const Layout *l, CodegenResult *result)
         if (piece->is_routine || !piece->block->frequency)
             continue;
         const IrLoop *loop = piece->block->ir->loop;
-        result->weighted_cycles +=
-            (uint64_t)size_of(piece) * piece->block->frequency * CLOCKS_PER_INSTRUCTION;
+        /* What the slots borrow, the target skips. */
+        uint32_t executed = size_of(piece) - piece->borrowed;
+        result->weighted_cycles += (uint64_t)executed * piece->block->frequency * CLOCKS_PER_INSTRUCTION;
         if (loop && !loop->has_children)
             result->largest_hot_loop =
-                max_u32(result->largest_hot_loop, loop_size[loop->header->index] += size_of(piece));
+                max_u32(result->largest_hot_loop, loop_size[loop->header->index] += executed);
     }
 }
 

@@ -9,16 +9,25 @@
 
 enum { FRAME_AT = 0x800, STATUS_AT = 0x900, CALLEE_AT = 0xa00, MOST_CODE = (IN_AT - CODE_AT) / 8 };
 
-static uint32_t first_seed = 1, seed_count = 600;
+static uint32_t first_seed = 1, seed_count = 1200;
 
 static const char callee[] =
     "bra -, ra30\n sub r0, r2, r3\n mov ra29, r0 ; mov r1, 1\n mov.setf r2, 2 ; mov r3, 2\n";
 
 static void print_phase(void *context, const char *phase, const MachineFunction *code)
 {
+    (void)context;
     printf("== after %s\n", phase);
-    codegen_print(context, code);
-    fflush(context);
+    codegen_print(stdout, code);
+    fflush(stdout);
+}
+
+/* `context` holds one bit for each optional phase to come. */
+static bool skip_some(void *context, const char *phase)
+{
+    (void)phase;
+    uint32_t *bits = context;
+    return (*bits >>= 1) & 1;
 }
 
 static const char *launch(const CodegenResult *result, const uint32_t *arguments)
@@ -51,10 +60,12 @@ static bool agrees(uint32_t seed)
     ProgramShape shape = {.width = widths[next_random(&random) % COUNT_OF(widths)]};
     shape.statements = 1 + next_random(&random) % 100;
     shape.branches = next_random(&random) % 4 * 8;
+    uint32_t skipped = seed % 4 ? 0 : next_random(&random);
     CodegenOptions options = {.registers = budgets[next_random(&random) % COUNT_OF(budgets)],
                               .validate = true,
                               .after = seed_count == 1 ? print_phase : NULL,
-                              .context = stdout};
+                              .skip = skip_some,
+                              .context = &skipped};
 
     Arena arena = {0};
     IrFunction *fn = random_program(&arena, seed, shape);
