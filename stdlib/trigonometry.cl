@@ -44,12 +44,12 @@ HELPER Angle reduce_large(float a)
  * 2^12, and the first two end at 2^-24, so that only the third step can round. */
 HELPER Angle reduce_radians(float x)
 {
-    float a = magnitude(x);
-    int quadrant = __vc4_ftoi(__vc4_fmin(a, 0x1p12f) * M_2_PI_F + 0.5f);
+    float a = pick(strict(), magnitude(x), __vc4_fminabs(x, 0x1p20f));
+    int quadrant = __vc4_ftoi(a * M_2_PI_F + 0.5f);
     float steps = __vc4_itof(quadrant);
     float rest = ((a - steps * 0x1.922p+0f) + steps * 0x1.2cp-18f) - steps * 0x1.11p-26f;
     Angle angle = {{rest, steps * -0x1.68c234p-39f}, quadrant};
-    if (RARELY(above(a, 0x1p12f)))
+    if (RARELY(strict() & above(a, 0x1p12f)))
         angle = reduce_large(a);
     return angle;
 }
