@@ -19,7 +19,7 @@ needs-cache: $(BUILD)/test/cache/answer
 needs-opencl: all $(if $(findstring -fsanitize,$(CFLAGS)),,$(BUILD)/threads-tsan)
 
 # It holds the runtime itself, and so lies beside the emulator.
-$(BUILD)/threads-tsan: test/opencl/test_threads.c $(RUNTIME_OBJECTS)
+$(BUILD)/threads-tsan: test/opencl/test_threads.c test/opencl/client.h $(BUILD)/libvc4rt.so
 	$(CC) $(BASE_FLAGS) $(RUNTIME_FLAGS) -O0 -g1 -fsanitize=thread $< $(RUNTIME_SOURCES) -ldl -o $@
 
 .PHONY: bench-host
