@@ -53,7 +53,9 @@ static uint32_t reload(Rewriter *r, uint32_t value, IrLocation at)
         op = *life->definition;
         op.sets_flags = false;
         EACH_USE (use, &op)
-            use->n = reload(r, use->n, at);
+            use->n = r->name[use->n]          ? r->name[use->n]
+                     : is_resident(r, use->n) ? use->n
+                                              : reload(r, use->n, at);
     } else {
         life->stored = true;
     }
@@ -83,8 +85,9 @@ static void make_room(Rewriter *r, uint32_t position, uint32_t needed, uint32_t 
             const Life *life = &spiller->lives[r->cached[i]];
             uint32_t next = r->next_use[r->cached[i]];
             uint64_t score = next > needed ? next - needed : 0;
-            score *= life->recomputable                          ? 64
+            score *= life->recomputable && !life->derived        ? 64
                      : !must                                     ? 0
+                     : life->derived                             ? 16
                      : r->fn->values.items[r->cached[i]].uniform ? 8
                      : life->stored                              ? 3
                                                                  : 2;

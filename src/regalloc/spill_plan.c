@@ -21,14 +21,23 @@ static void note_use(Spiller *spiller, uint32_t value, const MachineBlock *block
     life->end = max_u32(life->end, position);
 }
 
-static bool is_recomputable(const Spiller *spiller, const MachineOp *op)
+/* From constants, and from values that live at least as long anyway. Those are not themselves recomputed from
+ * others, which bounds the registers that a reload needs. */
+static void find_recomputable(Spiller *spiller, const MachineOp *op)
 {
-    if (op->kind != OP_ALU || op->cond != QPU_ALWAYS || op->port || op->rotation || machine_units(op))
-        return false;
-    EACH_USE (use, op)
-        if (!spiller->fn->values.items[use->n].is_constant || use->unpack)
-            return false;
-    return true;
+    Life *life = &spiller->lives[op->dst];
+    bool derived = false;
+    if (!op->dst || op->kind != OP_ALU || op->cond != QPU_ALWAYS || op->port || op->rotation ||
+        machine_units(op))
+        return;
+    EACH_USE (use, op) {
+        const Life *operand = &spiller->lives[use->n];
+        if (use->unpack || (operand->block && (operand->end < life->end || operand->derived)))
+            return;
+        derived |= operand->block != NULL;
+    }
+    life->recomputable = true;
+    life->derived = derived;
 }
 
 static void measure_block(Spiller *spiller, const MachineBlock *block)
@@ -42,9 +51,7 @@ static void measure_block(Spiller *spiller, const MachineBlock *block)
         EACH_USE (use, op)
             note_use(spiller, use->n, block, position);
         if (op->dst)
-            spiller->lives[op->dst] =
-                (Life){position, position,         block,
-                       op,       block->frequency, .recomputable = is_recomputable(spiller, op)};
+            spiller->lives[op->dst] = (Life){position, position, block, op, .weight = block->frequency};
     }
     const MachineBlock *join = machine_phi_block(spiller->fn, block);
     if (join)
@@ -88,6 +95,9 @@ static void measure_lives(Spiller *spiller)
             fn->values.items[value].is_constant;
     EACH_BLOCK (block, fn)
         measure_block(spiller, block);
+    EACH_BLOCK (block, fn)
+        VEC_EACH (op, block->ops)
+            find_recomputable(spiller, op);
     VEC_EACH (loop, fn->ir->loops)
         find_twins(spiller, machine_block(fn, (*loop)->header));
 }
@@ -174,12 +184,12 @@ typedef struct {
 /* What spilling a value costs for each position that it frees. */
 static uint64_t spill_cost(const Sweep *sweep, uint32_t value)
 {
-    enum { LANE_COST = 3, MEMORY_COST = 12 };
+    enum { RECOMPUTE_COST = 2, LANE_COST = 3, MEMORY_COST = 12 };
     const Spiller *spiller = sweep->spiller;
     const Life *life = &spiller->lives[value];
-    if (life->recomputable)
-        return 0;
-    uint64_t cost = (life->weight + 1) * (fits_in_a_lane(spiller, value) ? LANE_COST : MEMORY_COST);
+    uint64_t cost = (life->weight + 1) * (life->recomputable               ? RECOMPUTE_COST
+                                          : fits_in_a_lane(spiller, value) ? LANE_COST
+                                                                           : MEMORY_COST);
     return 1 + (cost << 16) / (life->end - sweep->position + 1);
 }
 

@@ -17,11 +17,11 @@ typedef struct {
     const MachineOp *definition; /* NULL for phis and constants */
     uint64_t weight;             /* how often it is defined or used */
     const IrLoop *counted_in;
-    uint32_t twin; /* a loop's phi and its next value, if they can share a place in memory */
-    bool global;   /* a phi, or used in another block */
-    bool recomputable;
-    bool spilled; /* no register is set aside for it */
-    bool stored;  /* some reload needs it in memory */
+    uint32_t twin;              /* a loop's phi and its next value, if they can share a place in memory */
+    bool global;                /* a phi, or used in another block */
+    bool recomputable, derived; /* derived: from other values, not only constants */
+    bool spilled;               /* no register is set aside for it */
+    bool stored;                /* some reload needs it in memory */
 } Life;
 
 typedef struct {
