@@ -16,6 +16,7 @@ from tiles import TileGenerator
 
 GENERATORS = [Generator, RegularGenerator, Generator, Generator, RegularGenerator, TileGenerator]
 BATCH = 25
+POCL_BATCH = 4 * BATCH  # starting a build costs PoCL as much as a dozen kernels
 NO_ANSWER = "none"  # PoCL 3.1 crashes on some kernels that have both barriers and irreducible loops
 
 
@@ -70,15 +71,16 @@ def run_ours(cases, flags):
     return on_emulator(cases, flags_for(cases[0].seed) + flags, cases[0].seed // BATCH + 1)
 
 
-def batches(seeds):
-    for start in range(0, len(seeds), BATCH):
-        yield [generate(seed) for seed in seeds[start:start + BATCH]]
+def batches(items, size):
+    return [items[start:start + size] for start in range(0, len(items), size)]
 
 
 def verdicts(seeds, answers, flags=()):
     """Yields each seed with what went wrong, NO_ANSWER if it ran cleanly but PoCL did not, or None."""
-    for cases in batches(seeds):
-        for case, got, want in zip(cases, run_ours(cases, list(flags)), answers.of(cases)):
+    for some in batches(seeds, POCL_BATCH):
+        cases = [generate(seed) for seed in some]
+        ours = [got for batch in batches(cases, BATCH) for got in run_ours(batch, list(flags))]
+        for case, got, want in zip(cases, ours, answers.of(cases)):
             if isinstance(got, str):
                 yield case.seed, got
             elif want in (NO_ANSWER, digest(got)):
@@ -140,8 +142,8 @@ def main():
     options = parser.parse_args()
     seeds, answers = range(options.first, options.first + options.count), Answers(options.answers)
     if options.action == "prepare":
-        for cases in batches(seeds):
-            answers.of(cases)
+        for some in batches(seeds, POCL_BATCH):
+            answers.of([generate(seed) for seed in some])
     elif options.action == "compare":
         sys.exit(0 if compare(seeds, answers, options.flags.split()) else 1)
     else:

@@ -17,7 +17,7 @@ typedef struct Question {
 
 static uint32_t ask(Question *q, LLVMValueRef value)
 {
-    LLVMOpcode opcode = import_opcode(value);
+    LLVMOpcode opcode = opcode_of(value);
     if (opcode && q->fuel-- <= 0)
         return 0;
     if (opcode != LLVMPHI && opcode != LLVMSelect && opcode != LLVMFreeze)
@@ -70,7 +70,7 @@ static uint32_t float_facts(Question *q, LLVMValueRef value)
 {
     if (LLVMIsAConstantFP(value))
         return constant_facts(value);
-    switch (import_opcode(value)) {
+    switch (opcode_of(value)) {
     case LLVMFMul:
         if (LLVMGetOperand(value, 0) == LLVMGetOperand(value, 1))
             return ALL_FACTS;
@@ -109,7 +109,7 @@ static uint32_t low_zeros(Question *q, LLVMValueRef value)
         return ~bits & (bits - 1);
     }
     uint32_t first;
-    switch (import_opcode(value)) {
+    switch (opcode_of(value)) {
     case LLVMAdd:
     case LLVMSub:
     case LLVMOr:

@@ -13,7 +13,7 @@ typedef struct {
 
 static void require_float(Importer *im, LLVMValueRef value)
 {
-    LLVMTypeKind kind = LLVMGetTypeKind(import_scalar_type(LLVMTypeOf(value)));
+    LLVMTypeKind kind = LLVMGetTypeKind(scalar_type(LLVMTypeOf(value)));
     if (kind != LLVMFloatTypeKind)
         import_fail(im, "%s arithmetic is not supported", kind == LLVMHalfTypeKind ? "half" : "double");
 }
@@ -136,9 +136,9 @@ static void require_small_integer(Importer *im, uint32_t bits, bool is_signed)
 
 static Scalar to_integer(Importer *im, LLVMValueRef instr, uint32_t lane)
 {
-    uint32_t bits = LLVMGetIntTypeWidth(import_scalar_type(LLVMTypeOf(instr)));
+    uint32_t bits = LLVMGetIntTypeWidth(scalar_type(LLVMTypeOf(instr)));
     Float x = operand_with_facts(im, instr, 0, lane);
-    require_small_integer(im, bits, import_opcode(instr) == LLVMFPToSI);
+    require_small_integer(im, bits, opcode_of(instr) == LLVMFPToSI);
     IrValue result = ir_op1(&im->b, IR_FTOI, x.word);
     if (bits == 32 && !(x.facts & NEVER_NEGATIVE)) {
         /* The one value in range that ftoi is not known to convert. */
@@ -151,7 +151,7 @@ static Scalar to_integer(Importer *im, LLVMValueRef instr, uint32_t lane)
 static Scalar from_integer(Importer *im, LLVMValueRef instr, uint32_t lane)
 {
     Scalar x = import_operand(im, instr, 0, lane);
-    bool is_signed = import_opcode(instr) == LLVMSIToFP;
+    bool is_signed = opcode_of(instr) == LLVMSIToFP;
     require_float(im, instr);
     require_small_integer(im, x.bits, is_signed);
     IrValue word = int_to_word(im, x, is_signed ? SIGN_EXTENDED : ZERO_EXTENDED);
@@ -166,7 +166,7 @@ static Scalar arithmetic(Importer *im, IrOp op, LLVMValueRef instr, uint32_t lan
 
 Scalar import_float_operation(Importer *im, LLVMValueRef instr, uint32_t lane)
 {
-    switch (import_opcode(instr)) {
+    switch (opcode_of(instr)) {
     case LLVMFAdd: return arithmetic(im, IR_FADD, instr, lane);
     case LLVMFSub: return arithmetic(im, IR_FSUB, instr, lane);
     case LLVMFMul: return arithmetic(im, IR_FMUL, instr, lane);

@@ -1,8 +1,6 @@
 /* The walk over a kernel's blocks, and its phis and branches. */
 #include "frontend/import/internal.h"
 
-#include <string.h>
-
 typedef struct {
     IrBlock *block;
     uint32_t pred_index[2]; /* its place among each successor's predecessors */
@@ -92,17 +90,17 @@ static void import_parameters(Importer *im)
             continue;
         /* A pointer into a struct argument is the offset within it. */
         import_define(im, parameter,
-                      import_byval_type(im, i) ? import_single(im, int_constant(im, 32, 0))
-                                               : import_argument(im, i, LLVMTypeOf(parameter), 0));
+                      byval_type(im->function, i) ? import_single(im, int_constant(im, 32, 0))
+                                                  : import_argument(im, i, LLVMTypeOf(parameter), 0));
     }
 }
 
 /* The extension that some user of a narrow phi would ask for. Its operands often have it for free. */
 static unsigned wanted_extension(LLVMValueRef phi)
 {
-    for (LLVMUseRef use = LLVMGetFirstUse(phi); use; use = LLVMGetNextUse(use)) {
+    EACH_USE (use, phi) {
         LLVMValueRef user = LLVMGetUser(use);
-        switch (import_opcode(user)) {
+        switch (opcode_of(user)) {
         case LLVMICmp: return LLVMGetICmpPredicate(user) >= LLVMIntSGT ? SIGN_EXTENDED : ZERO_EXTENDED;
         case LLVMSExt:
         case LLVMAShr:
@@ -159,11 +157,10 @@ static void finish_phi(Walk *w, LLVMValueRef phi)
 }
 
 /* Whether __builtin_expect speaks against a branch's successor. */
-static bool is_unlikely(Importer *im, LLVMValueRef branch, unsigned successor)
+static bool is_unlikely(LLVMValueRef branch, unsigned successor)
 {
     enum { ODDS = 1000 };
-    LLVMValueRef profile =
-        LLVMGetMetadata(branch, LLVMGetMDKindIDInContext(im->context, "prof", strlen("prof")));
+    LLVMValueRef profile = LLVMGetMetadata(branch, metadata_kind(branch, "prof"));
     LLVMValueRef operands[4];
     unsigned count = profile ? LLVMGetMDNodeNumOperands(profile) : 0;
     if (count < 3 || count > COUNT_OF(operands))
@@ -188,7 +185,7 @@ static void end_block(Walk *w, Block *from, LLVMValueRef end)
     for (unsigned i = 0; i <= forks; i++) {
         to[i] = block_for(w, LLVMGetSuccessor(end, i));
         from->pred_index[i] = to[i]->block->preds.count;
-        to[i]->has_warm_edge |= !from->block->cold && !(forks && is_unlikely(im, end, i));
+        to[i]->has_warm_edge |= !from->block->cold && !(forks && is_unlikely(end, i));
     }
     if (forks)
         ir_branch(&im->b, IR_BRANCH, import_value(im, LLVMGetCondition(end)).scalar[0].word[0], to[0]->block,
@@ -203,7 +200,7 @@ static void import_block(Walk *w, LLVMBasicBlockRef source)
     Block *block = block_for(w, source);
     block->block->cold = !block->has_warm_edge;
     im->b.block = block->block;
-    for (LLVMValueRef instr = LLVMGetFirstInstruction(source); instr; instr = LLVMGetNextInstruction(instr)) {
+    EACH_IN_BLOCK (instr, source) {
         im->current = instr;
         follow_location(w, instr);
         if (LLVMIsAPHINode(instr))
@@ -257,6 +254,7 @@ IrFunction *import_kernel(Arena *arena, LLVMValueRef function, BlobKernel *descr
                      .context = LLVMGetModuleContext(module),
                      .layout = LLVMGetModuleDataLayout(module),
                      .fn = ir_new_function(arena, description->name)}};
+    w.im.entry_numbers.arena = &w.im.scratch;
     bool imported = try_import(&w);
     arena_free(&w.im.scratch);
     return imported ? w.im.fn : NULL;

@@ -7,10 +7,10 @@
 #define VC4CC_FRONTEND_IMPORT_INTERNAL_H
 
 #include "frontend/import/import.h"
+#include "frontend/llvm.h"
+#include "frontend/value_map.h"
 #include "ir/builder.h"
 
-#include <llvm-c/Core.h>
-#include <llvm-c/Target.h>
 #include <setjmp.h>
 
 enum {
@@ -42,7 +42,6 @@ typedef struct {
 } Origin;
 
 typedef struct {
-    LLVMValueRef key;
     Value value;
     Origin origin;
     uint32_t number; /* a block's place in the order, a global's offset, or a parameter's index */
@@ -59,8 +58,9 @@ typedef struct {
     LLVMTargetDataRef layout;
     IrFunction *fn;
     IrBuilder b;
-    Entry **entries; /* a hash table */
-    uint32_t entry_count, entry_slots, nesting;
+    VEC(Entry *) entries;
+    ValueMap entry_numbers; /* from 1 */
+    uint32_t nesting;
     VEC(LLVMBasicBlockRef) order; /* the reachable blocks, each after its dominators */
     IrValue tables;               /* the address of the constant tables */
     VEC(LLVMValueRef) table_list;
@@ -94,8 +94,6 @@ Scalar import_operand(Importer *im, LLVMValueRef user, unsigned index, uint32_t 
 Value import_new_value(Importer *im, uint32_t count);
 Value import_single(Importer *im, Scalar scalar);
 Fields import_fields(Importer *im, LLVMTypeRef type);
-LLVMTypeRef import_scalar_type(LLVMTypeRef type);   /* of a vector's elements, or the type itself */
-LLVMOpcode import_opcode(LLVMValueRef value);       /* of an instruction or constant expression, or 0 */
 const char *import_callee_name(LLVMValueRef value); /* "" for anything but a direct call */
 
 /* integers.c: operands have equal widths unless the operation changes the width */
@@ -156,7 +154,6 @@ IrAccess import_access(Importer *im, LLVMValueRef pointer);
 
 /* memory.c */
 
-LLVMTypeRef import_byval_type(Importer *im, uint32_t parameter); /* or NULL */
 Value import_argument(Importer *im, uint32_t parameter, LLVMTypeRef type, uint32_t offset);
 Scalar import_address(Importer *im, LLVMValueRef gep, uint32_t lane);
 Value import_load(Importer *im, LLVMValueRef instr);

@@ -1,15 +1,6 @@
 /* Arguments, addresses, and accesses of any size and alignment as naturally aligned ones of up to a word. */
 #include "frontend/import/internal.h"
 
-#include <string.h>
-
-LLVMTypeRef import_byval_type(Importer *im, uint32_t parameter)
-{
-    unsigned kind = LLVMGetEnumAttributeKindForName("byval", strlen("byval"));
-    LLVMAttributeRef byval = LLVMGetEnumAttributeAtIndex(im->function, parameter + 1, kind);
-    return byval ? LLVMGetTypeAttributeValue(byval) : NULL;
-}
-
 static uint32_t stored_bytes(Importer *im, LLVMTypeRef type)
 {
     import_fields(im, type); /* refuses types that are too large */
@@ -34,7 +25,7 @@ Scalar import_address(Importer *im, LLVMValueRef gep, uint32_t lane)
     IrValue address = import_operand(im, gep, 0, lane).word[0];
     LLVMTypeRef type = LLVMGetGEPSourceElementType(gep);
     uint32_t offset = 0;
-    for (unsigned i = 1; i < (unsigned)LLVMGetNumOperands(gep); i++) {
+    for (unsigned i = 1; i < operand_count(gep); i++) {
         IrValue index = int_to_word(im, import_operand(im, gep, i, lane), SIGN_EXTENDED);
         if (i > 1 && LLVMGetTypeKind(type) == LLVMStructTypeKind) {
             offset += (uint32_t)LLVMOffsetOfElement(im->layout, type, index->imm);
@@ -54,11 +45,11 @@ Scalar import_address(Importer *im, LLVMValueRef gep, uint32_t lane)
 
 static LLVMValueRef byval_behind(Importer *im, LLVMValueRef pointer)
 {
-    while (import_opcode(pointer) == LLVMGetElementPtr || import_opcode(pointer) == LLVMBitCast ||
-           import_opcode(pointer) == LLVMAddrSpaceCast)
+    while (opcode_of(pointer) == LLVMGetElementPtr || opcode_of(pointer) == LLVMBitCast ||
+           opcode_of(pointer) == LLVMAddrSpaceCast)
         pointer = LLVMGetOperand(pointer, 0);
-    return LLVMIsAArgument(pointer) && import_byval_type(im, import_entry(im, pointer)->number) ? pointer
-                                                                                                : NULL;
+    return LLVMIsAArgument(pointer) && byval_type(im->function, import_entry(im, pointer)->number) ? pointer
+                                                                                                   : NULL;
 }
 
 /* The widest access that suits the alignment and does not pass the end. */

@@ -14,14 +14,8 @@ static const IrSpace space_for[] = {IR_PRIVATE, IR_GLOBAL, IR_CONSTANT, IR_LOCAL
 
 static unsigned spaces_of_type(LLVMValueRef pointer)
 {
-    unsigned number = LLVMGetPointerAddressSpace(LLVMTypeOf(pointer));
+    unsigned number = space_of(pointer);
     return number < SPIR_GENERIC ? 1U << space_for[number] : ANY_SPACE;
-}
-
-static const char *name_of(LLVMValueRef value)
-{
-    size_t length;
-    return LLVMGetValueName2(value, &length);
 }
 
 /* Claims whole words at the end of an area, and returns their offset. */
@@ -68,8 +62,7 @@ void import_place_globals(Importer *im)
     im->object_count = im->description->arg_count;
     /* Small objects go last, so that padding cannot push what fits exactly over the limit. */
     for (int small = 0; small < 2; small++) {
-        LLVMValueRef global = LLVMGetFirstGlobal(LLVMGetGlobalParent(im->function));
-        for (; global; global = LLVMGetNextGlobal(global)) {
+        EACH_GLOBAL (global, LLVMGetGlobalParent(im->function)) {
             if (!LLVMGetFirstUse(global) || !LLVMGetInitializer(global) ||
                 (size_of_global(im, global) < VECTOR_BYTES) != small)
                 continue;
@@ -272,7 +265,7 @@ static Origin origin_of(Importer *im, LLVMValueRef pointer, uint32_t depth)
 
 static Origin origin_from_operands(Importer *im, LLVMValueRef pointer, uint32_t depth)
 {
-    LLVMOpcode opcode = import_opcode(pointer);
+    LLVMOpcode opcode = opcode_of(pointer);
     if (!strcmp(import_callee_name(pointer), "__vc4_printf_buffer"))
         return (Origin){ir_object_bit(im->object_count), 1 << IR_GLOBAL};
     if (!is_derived_pointer(opcode))
@@ -293,7 +286,7 @@ static Origin origin_from_operands(Importer *im, LLVMValueRef pointer, uint32_t 
 static bool trace_block(Importer *im, LLVMBasicBlockRef block)
 {
     bool grew = false;
-    for (LLVMValueRef instr = LLVMGetFirstInstruction(block); instr; instr = LLVMGetNextInstruction(instr)) {
+    EACH_IN_BLOCK (instr, block) {
         if (!is_pointer(instr))
             continue;
         im->current = instr;

@@ -43,7 +43,7 @@ static Scalar shift(Importer *im, IrOp op, Scalar x, Scalar count)
 static Scalar binary(Importer *im, LLVMValueRef instr, uint32_t lane)
 {
     Scalar x = import_operand(im, instr, 0, lane), y = import_operand(im, instr, 1, lane);
-    switch (import_opcode(instr)) {
+    switch (opcode_of(instr)) {
     case LLVMAdd: return int_add(im, IR_ADD, x, y);
     case LLVMSub: return int_add(im, IR_SUB, x, y);
     case LLVMMul: return int_multiply(im, x, y);
@@ -71,7 +71,7 @@ static Scalar selection(Importer *im, LLVMValueRef instr, uint32_t lane)
 
 static Scalar one_lane(Importer *im, LLVMValueRef instr, uint32_t lane, uint32_t bits)
 {
-    LLVMOpcode opcode = import_opcode(instr);
+    LLVMOpcode opcode = opcode_of(instr);
     switch (opcode) {
     case LLVMAdd:
     case LLVMSub:
@@ -222,7 +222,7 @@ static Value bitcast(Importer *im, LLVMValueRef instr)
 
 static Value dispatch(Importer *im, LLVMValueRef instr)
 {
-    switch (import_opcode(instr)) {
+    switch (opcode_of(instr)) {
     case LLVMLoad: return import_load(im, instr);
     case LLVMStore: import_store(im, instr); return (Value){0};
     case LLVMAtomicRMW:

@@ -16,33 +16,14 @@ _Noreturn void import_fail(Importer *im, const char *format, ...)
     longjmp(im->failed, 1);
 }
 
-static Entry **entry_slot(const Importer *im, LLVMValueRef key)
-{
-    for (uint32_t at = (uint32_t)((uintptr_t)key * 0x9e3779b97f4a7c15ULL >> 32);; at++) {
-        Entry **slot = &im->entries[at & (im->entry_slots - 1)];
-        if (!*slot || (*slot)->key == key)
-            return slot;
-    }
-}
-
 Entry *import_entry(Importer *im, LLVMValueRef key)
 {
-    if (2 * im->entry_count >= im->entry_slots) {
-        Entry **old = im->entries;
-        uint32_t old_slots = im->entry_slots;
-        im->entry_slots = old_slots ? 4 * old_slots : 1024;
-        im->entries = ARENA_NEW(&im->scratch, Entry *, im->entry_slots);
-        for (uint32_t i = 0; i < old_slots; i++)
-            if (old[i])
-                *entry_slot(im, old[i]->key) = old[i];
+    uint64_t number = value_map_get(&im->entry_numbers, key);
+    if (!number) {
+        VEC_PUSH(&im->scratch, im->entries, ARENA_NEW(&im->scratch, Entry, 1));
+        value_map_set(&im->entry_numbers, key, number = im->entries.count);
     }
-    Entry **slot = entry_slot(im, key);
-    if (!*slot) {
-        *slot = ARENA_NEW(&im->scratch, Entry, 1);
-        (*slot)->key = key;
-        im->entry_count++;
-    }
-    return *slot;
+    return im->entries.items[number - 1];
 }
 
 void import_define(Importer *im, LLVMValueRef key, Value value)
@@ -62,21 +43,10 @@ Value import_single(Importer *im, Scalar scalar)
     return (Value){arena_copy(&im->scratch, &scalar, sizeof scalar), 1};
 }
 
-LLVMTypeRef import_scalar_type(LLVMTypeRef type)
-{
-    return LLVMGetTypeKind(type) == LLVMVectorTypeKind ? LLVMGetElementType(type) : type;
-}
-
-LLVMOpcode import_opcode(LLVMValueRef value)
-{
-    return LLVMIsAConstantExpr(value) ? LLVMGetConstOpcode(value) : LLVMGetInstructionOpcode(value);
-}
-
 const char *import_callee_name(LLVMValueRef value)
 {
-    size_t length;
-    LLVMValueRef callee = LLVMIsACallInst(value) ? LLVMIsAFunction(LLVMGetCalledValue(value)) : NULL;
-    return callee ? LLVMGetValueName2(callee, &length) : "";
+    LLVMValueRef callee = callee_of(value);
+    return callee ? name_of(callee) : "";
 }
 
 static void enter_nested(Importer *im)
