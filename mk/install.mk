@@ -30,4 +30,5 @@ deb-armhf deb-arm64: deb-%:
 	@$(MAKE) $(PARALLEL) CHECK_PACKAGES=no cross-$*
 	$(PACK) $*
 
-needs-install: pi-runtimes
+needs-install: pi-runtimes tested-armhf
+needs-docs: pi-runtimes

@@ -5,7 +5,7 @@ import shlex
 import shutil
 import time
 
-from common import BUILD, ROOT, SCRATCH, TestCase, host_compiler, install
+from common import BUILD, ROOT, SANITIZED, SCRATCH, TestCase, host_compiler, install
 
 PREFIX = SCRATCH / "moved here" / "vc4 cc"
 install(SCRATCH / "first place")
@@ -51,6 +51,9 @@ class Project(TestCase):
     def test_make_for_a_pi(self):
         self.command("make", "CC=arm-linux-gnueabihf-gcc")
         self.assert_is_for("blur", "ARM")
+        on_arm = ["qemu-arm", "-L", "/usr/arm-linux-gnueabihf", "-E", f"LD_LIBRARY_PATH={BUILD / 'armhf'}", "./blur"]
+        if not SANITIZED:
+            self.assertIn(AGREES, self.command(*on_arm).stdout)
 
     def test_cmake_for_a_pi_with_the_blob_as_a_file(self):
         self.write("CMakeLists.txt", (self.folder / "CMakeLists.txt").read_text() + "add_library(user user.c)\n"
