@@ -7,7 +7,8 @@ PYTHON := /usr/bin/python3
 VERSION := 0.1.0
 
 WARNINGS := -Wall -Wextra -Wconversion -Werror
-BASE_FLAGS := -std=c11 -D_GNU_SOURCE -Isrc -I. -fPIC -pthread -ffile-prefix-map="$(CURDIR)"=. $(WARNINGS)
+BASE_FLAGS := -std=c11 -D_GNU_SOURCE -Isrc -I. -fPIC -fno-semantic-interposition -pthread \
+    -ffile-prefix-map="$(CURDIR)"=. $(WARNINGS)
 COMPILE_FLAGS = $(BASE_FLAGS) $(PART_FLAGS) $(CPPFLAGS) $(CFLAGS)
 COMPILE = $(CC) $(COMPILE_FLAGS) -MMD -MP -c $< -o $@
 LINK = $(CC) $(CFLAGS) $(LDFLAGS) -pthread -Wl,--as-needed

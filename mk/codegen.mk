@@ -1,4 +1,3 @@
 # The back end's tests run its code on the emulator, whose objects emulator.mk names later.
 .SECONDEXPANSION:
 $(call c_tests,codegen): $(call objects,test/codegen/generator.c test/codegen/reference.c) $$(EMULATOR_OWN_OBJECTS)
-$(call objects,$(wildcard src/codegen/*.c src/regalloc/*.c)): PART_FLAGS += -fno-semantic-interposition

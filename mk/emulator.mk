@@ -8,7 +8,7 @@ EMULATOR_OBJECTS := $(EMULATOR_OWN_OBJECTS) \
 
 # It computes with the host's floats rounding toward zero, and views its byte arrays as words.
 $(EMULATOR_OWN_OBJECTS): PART_FLAGS += -frounding-math -fno-math-errno -fno-strict-aliasing \
-    -fno-semantic-interposition -Wno-psabi
+    -Wno-psabi
 
 $(BUILD)/obj/src/emulator/execute_avx2.o: src/emulator/execute.c | check-packages
 	@mkdir -p $(@D)
@@ -26,6 +26,3 @@ $(BUILD)/libvc4simulate.so: $(SIMULATE_OBJECTS) src/emulator/simulate/exports.ma
 	    -Wl,-soname,libbcm_host.so -ldl -lm -o $@
 
 $(call c_tests,emulator): $(EMULATOR_OWN_OBJECTS)
-
-# Lets the rules' small predicates be inlined into each other, in position-independent code too.
-$(call objects,$(wildcard src/qpu/*.c)): PART_FLAGS += -fno-semantic-interposition

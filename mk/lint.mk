@@ -18,6 +18,8 @@ lint-python:
 # clang-tidy takes the compiler's place, so each file is checked with its own flags, and only after a change.
 ifdef TIDY
 lint-tidy: $(call objects,$(filter %.c,$(C_FILES)))
-COMPILE = @clang-tidy --quiet $< -- $(filter-out -W% -O% -fno-semantic-interposition,$(COMPILE_FLAGS)) -fno-caret-diagnostics && \
+# At the analyzer's default depth, this step alone would take a third of CI's time.
+TIDY_FLAGS := -fno-caret-diagnostics -Xclang -analyzer-config -Xclang max-nodes=50000
+COMPILE = @clang-tidy --quiet $< -- $(filter-out -W% -O%,$(COMPILE_FLAGS)) $(TIDY_FLAGS) && \
     $(CC) $(COMPILE_FLAGS) -MM -MP -MT $@ -MF $(@:.o=.d) $< && touch $@
 endif

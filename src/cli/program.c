@@ -3,6 +3,7 @@
 #include "compile.h"
 #include "runtime-lite/blob_reader.h"
 
+#include <malloc.h>
 #include <sched.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -21,6 +22,15 @@ static uint32_t core_count(void)
 {
     cpu_set_t cores;
     return sched_getaffinity(0, sizeof cores, &cores) ? 1 : (uint32_t)CPU_COUNT(&cores);
+}
+
+/* Each variant's arena is freed whole. Left alone, malloc would hand it back to the system, and the next
+ * variant would fault every page in again. */
+static void keep_freed_memory(void)
+{
+    mallopt(M_TRIM_THRESHOLD, 32 << 20);
+    mallopt(M_MMAP_THRESHOLD, 8 << 20);
+    mallopt(M_TOP_PAD, 4 << 20);
 }
 
 /* By default the input's name, less its folder and its ending. */
@@ -52,6 +62,7 @@ Diagnostics *build_diagnostics(const Build *build)
 
 bool compile_program(Arena *arena, const Build *build, Program *program)
 {
+    keep_freed_memory();
     const char *validate = getenv("VC4CC_VALIDATE");
     bool on_terminal = !build->messages && !build->dump_after && isatty(STDERR_FILENO);
     CompileOptions options = {
