@@ -36,6 +36,11 @@ static BuiltVariant add_variant(Selection *s, const IrFunction *fn, VariantRules
         built.variant = frugal.variant.rules.spill_bytes < built.variant.rules.spill_bytes ? frugal.variant
                                                                                            : built.variant;
     }
+    /* What a flat vector does in cold blocks, a row does in the open, so a flat one is never the cheaper. */
+    if (rules.mapping == MAP_FLAT && s->description->variant_count &&
+        s->variants[0].rules.mapping == MAP_ROWS)
+        built.variant.rules.cost =
+            max_u32(built.variant.rules.cost, s->variants[0].rules.cost + s->variants[0].rules.cost / 32);
     assert(s->description->variant_count < MOST_VARIANTS);
     if (built.variant.code)
         s->variants[s->description->variant_count++] = built.variant;

@@ -26,8 +26,7 @@ typedef struct {
 
 static bool is_row_load(const IrInstr *instr)
 {
-    return instr->op == IR_LOAD && instr->access.lanes_apart && instr->access.space != IR_LOCAL &&
-           !instr->access.unaligned;
+    return instr->op == IR_LOAD && instr->access.lanes_apart && instr->access.space != IR_LOCAL;
 }
 
 /* Finds up to `most` loads of consecutive words, in order from `first` on in its block. */

@@ -50,7 +50,7 @@ static bool walks_a_row(PolyCache *polys, const IrLoop *loop)
             return false;
         bool is_dma = instr->op == IR_STORE || (instr->op == IR_LOAD && instr->access.coherent);
         bool is_buffered =
-            instr->op == IR_LOAD && instr->access.lanes_apart && instr->access.bytes == 4 && !loop->parent;
+            instr->op == IR_LOAD && instr->access.lanes_apart && (instr->access.bytes < 4 || !loop->parent);
         found |= (is_dma || (is_buffered && is_even)) && instr->access.space != IR_PRIVATE &&
                  poly_constant_step(polys, loop, instr->src[0], &step) && abs(step) == instr->access.bytes;
     }

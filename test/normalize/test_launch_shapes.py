@@ -95,6 +95,22 @@ kernel void filter(global const int *in, global int *out, int taps)
     out[get_global_id(0)] = sum;
 }
 
+kernel void hash(global const uchar *bytes, global const short *halves, global uint *out, int length)
+{
+    uint id = get_global_id(0), sum = 0;
+    for (int i = 0; i < length; i++)
+        sum = sum * 3 + bytes[id * length + i];
+    for (int i = 0; i < length; i++)
+        sum = sum * 3 + halves[id * length + i];
+    out[get_global_size(0) - 1 - id] = sum;
+}
+
+kernel void recur(global int *x, int length)
+{
+    for (int i = 1; i < length; i++)
+        x[get_global_id(0) * length + i] += x[get_global_id(0) * length + i - 1];
+}
+
 kernel void records(global uint8 *wide, global uint2 *pairs, global uchar *triples, global short *halves)
 {
     uint id = get_global_id(0);
@@ -178,6 +194,23 @@ class LaunchShapes(TestCase):
                 out, want = x if in_place else np.zeros_like(x), x.cumsum(1) ^ x.sum(1, keepdims=True)
                 self.launch("rows", [x, out, i32(length)], (len(x),))
                 np.testing.assert_array_equal(out, want, f"{length}, {in_place}")
+
+    def test_a_row_of_bytes_or_halves_stored_in_reverse(self):
+        for length in 3, 4, 77:
+            data, out = self.numbers(203, length), np.zeros(203, np.uint32)
+            columns = np.hstack([data.astype(np.uint8), 500 - data])
+            self.launch("hash", [data.astype(np.uint8), (500 - data).astype(np.int16), out, i32(length)], (203,))
+            want = np.zeros(203, np.uint32)
+            for column in columns.T:
+                want = want * 3 + column.astype(np.uint32)
+            np.testing.assert_array_equal(out, want[::-1], str(length))
+
+    def test_each_iteration_reads_the_last_one_s_store(self):
+        for length in 1, 2, 19:
+            x = self.numbers(50, length)
+            want = x.cumsum(1)
+            self.launch("recur", [x, i32(length)], (50,))
+            np.testing.assert_array_equal(x, want, str(length))
 
     def test_a_sliding_window(self):
         for count, taps in (3001, 1), (3072, 37):
