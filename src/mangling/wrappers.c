@@ -39,11 +39,23 @@ static bool is_bits_of(LLVMTypeRef integer, LLVMTypeRef real)
            scalar_type(integer) == LLVMInt64TypeInContext(LLVMGetTypeContext(real));
 }
 
+/* Newer versions of LLVM give events a type of their own, where older modules have a pointer. An event's
+ * value means nothing here, since a copy is complete when it returns. */
+static bool is_event(LLVMTypeRef type)
+{
+#if LLVM_VERSION_MAJOR >= 16
+    return LLVMGetTypeKind(type) == LLVMTargetExtTypeKind;
+#else
+    (void)type;
+    return false;
+#endif
+}
+
 /* Whether `convert` can do it. A module may declare any type under any name. */
 static bool convertible(LLVMTypeRef from, LLVMTypeRef to)
 {
     LLVMTypeKind kind = LLVMGetTypeKind(from);
-    return from == to || is_bits_of(from, to) || is_bits_of(to, from) ||
+    return from == to || is_event(from) || is_event(to) || is_bits_of(from, to) || is_bits_of(to, from) ||
            (kind == LLVMGetTypeKind(to) && (kind == LLVMIntegerTypeKind || kind == LLVMPointerTypeKind));
 }
 
@@ -52,6 +64,8 @@ static LLVMValueRef convert(LLVMBuilderRef builder, LLVMValueRef value, LLVMType
     if (LLVMTypeOf(value) == type || is_bits_of(LLVMTypeOf(value), type) ||
         is_bits_of(type, LLVMTypeOf(value)))
         return LLVMBuildBitCast(builder, value, type, "");
+    if (is_event(LLVMTypeOf(value)) || is_event(type))
+        return LLVMConstNull(type);
     if (LLVMGetTypeKind(type) == LLVMPointerTypeKind)
         return LLVMBuildAddrSpaceCast(builder, value, type, "");
     return LLVMBuildIntCast2(builder, value, type, false, "");
