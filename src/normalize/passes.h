@@ -16,9 +16,9 @@ typedef struct {
 typedef void Pass(IrFunction *fn, Lowering *lowering);
 
 /* On one work-item's code. */
-Pass enclose_locks, promote_private, mark_stale_loads, unroll_rows, merge_accesses, fold_group_ids,
-    bound_counters, sink_stores, forward_stores, merge_narrow_loads, mark_gathers, map_work_items,
-    split_lanes;
+Pass enclose_locks, promote_private, mark_stale_loads, split_loops, unroll_rows, merge_accesses,
+    fold_group_ids, bound_counters, sink_stores, forward_stores, merge_narrow_loads, mark_gathers,
+    map_work_items, split_lanes;
 /* From there to a QPU's. */
 Pass mask_divergence, replicate_vectors;
 /* On a QPU's code. */

@@ -36,6 +36,7 @@ static const PassRow pipeline[] = {
     {"forward-stores",     forward_stores,     STAGE_KERNEL,  OPTIONAL},
     {"mark-stale-loads",   mark_stale_loads,   STAGE_KERNEL,  REQUIRED},
     {"mark-gathers",       mark_gathers,       STAGE_KERNEL,  OPTIONAL},
+    {"split-loops",        split_loops,        STAGE_KERNEL,  OPTIONAL},
     {"unroll-rows",        unroll_rows,        STAGE_KERNEL,  OPTIONAL},
     {"merge-accesses",     merge_accesses,     STAGE_KERNEL,  OPTIONAL},
     {"merge-narrow-loads", merge_narrow_loads, STAGE_KERNEL,  OPTIONAL},

@@ -4,30 +4,13 @@
  * Needs and leaves: one work-item's code, with stale loads marked.
  */
 #include "ir/cfg.h"
-#include "ir/flow.h"
+#include "ir/copy_loop.h"
 #include "ir/optimize.h"
 #include "ir/trips.h"
 #include "normalize/passes.h"
 #include "normalize/routines.h"
 
 enum { LARGEST_BODY = 100, MOST_LOOPS = 32, FACTOR = ROUTINE_MOST_WORDS };
-
-typedef struct {
-    IrBuilder b;
-    const IrBlock *body;
-    IrValue *copies; /* by id, in the iteration being built */
-} Unrolling;
-
-/* Each of the body's values has a variable for later code, and each phi one for its next value. */
-static uint32_t last_value_of(const IrInstr *instr)
-{
-    return 2 * instr->id;
-}
-
-static uint32_t next_value_of(const IrInstr *instr)
-{
-    return 2 * instr->id + 1;
-}
 
 /* Whether all work-items are likely to make the same number of trips. */
 static bool has_common_limit(const IrLoop *loop)
@@ -57,61 +40,30 @@ static bool walks_a_row(PolyCache *polys, const IrLoop *loop)
     return found;
 }
 
-static IrValue copy_of(const Unrolling *u, IrValue value)
+static void copy_loop(LoopCopier *copier, IrValue trips, uint32_t iterations)
 {
-    return value->block == u->body ? u->copies[value->id] : value;
-}
-
-static void copy_iteration(Unrolling *u, bool is_left_over)
-{
-    IR_EACH_INSTR (instr, u->body) {
-        if (instr == u->body->last)
-            break;
-        IrInstr *copy = instr->op == IR_PHI ? ir_get(&u->b, next_value_of(instr), instr->type)
-                                            : ir_copy_instr(u->b.fn, instr);
-        for (uint32_t i = 0; i < copy->src_count; i++)
-            copy->src[i] = copy_of(u, instr->src[i]);
-        copy->access.lanes_apart &= !is_left_over;
-        if (instr->op != IR_PHI)
-            ir_insert(copy, u->b.block, u->b.before);
-        if (instr->type != IR_VOID)
-            ir_set(&u->b, last_value_of(instr), u->copies[instr->id] = copy);
-    }
-    IR_EACH_PHI (phi, u->body)
-        ir_set(&u->b, next_value_of(phi), copy_of(u, phi->src[1]));
-}
-
-static void copy_loop(Unrolling *u, IrValue trips, uint32_t iterations)
-{
-    IrBuilder *b = &u->b;
-    uint32_t counter = next_value_of(u->body->last);
+    IrBuilder *b = &copier->b;
+    uint32_t counter = loop_spare_variable(copier);
     ir_set(b, counter, trips);
     IrIf runs = ir_if(b, IR_BRANCH, ir_op1(b, IR_BNOT, ir_opi(b, IR_EQ, trips, 0)), false);
     IrBlock *header = ir_do(b);
     for (uint32_t i = 0; i < iterations; i++)
-        copy_iteration(u, iterations == 1);
+        loop_copy_iteration(copier);
     IrValue left = ir_opi(b, IR_ADD, ir_get(b, counter, IR_WORD), UINT32_MAX);
     ir_set(b, counter, left);
     ir_while(b, header, IR_BRANCH, ir_op1(b, IR_BNOT, ir_opi(b, IR_EQ, left, 0)));
     ir_end_if(b, &runs);
 }
 
-/* The new loops go before the old one, which is left empty and told not to repeat. */
-static void unroll(IrFunction *fn, const IrLoop *loop, IrValue trips, IrValue *copies)
+static void unroll(LoopCopier copier, IrValue trips)
 {
-    IrBlock *body = loop->header;
-    Unrolling u = {ir_before(fn, ir_preheader(loop)->last), body, copies};
-    IR_EACH_PHI (phi, body)
-        ir_set(&u.b, next_value_of(phi), phi->src[0]);
-    copy_loop(&u, ir_opi(&u.b, IR_UDIV, trips, FACTOR), FACTOR);
-    copy_loop(&u, ir_opi(&u.b, IR_UREM, trips, FACTOR), 1);
-    body->last->src[0] = ir_truth(fn, body->succ[0] != body);
-    IR_EACH_INSTR (instr, body) {
-        if (instr->type != IR_VOID)
-            ir_replace(instr, ir_get(&u.b, last_value_of(instr), instr->type));
-        else if (instr != body->last)
-            ir_remove(instr);
-    }
+    loop_restart(&copier);
+    copy_loop(&copier, ir_opi(&copier.b, IR_UDIV, trips, FACTOR), FACTOR);
+    /* What is left is too short to be worth a buffer. */
+    IR_EACH_INSTR (instr, copier.body)
+        instr->access.lanes_apart = false;
+    copy_loop(&copier, ir_opi(&copier.b, IR_UREM, trips, FACTOR), 1);
+    loop_retire(&copier);
 }
 
 void unroll_rows(IrFunction *fn, Lowering *lowering)
@@ -130,7 +82,7 @@ void unroll_rows(IrFunction *fn, Lowering *lowering)
     }
     IrValue *copies = ARENA_NEW(&polys.arena, IrValue, fn->value_count);
     for (uint32_t i = 0; i < count; i++)
-        unroll(fn, chosen[i], trips[i], copies);
+        unroll(loop_copier(fn, chosen[i], copies), trips[i]);
     arena_free(&polys.arena);
     if (count) {
         ir_promote_variables(fn);
