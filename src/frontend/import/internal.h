@@ -93,6 +93,7 @@ Value import_value(Importer *im, LLVMValueRef value);
 Scalar import_operand(Importer *im, LLVMValueRef user, unsigned index, uint32_t lane); /* scalars repeat */
 Value import_new_value(Importer *im, uint32_t count);
 Value import_single(Importer *im, Scalar scalar);
+LLVMValueRef import_as_integer(Importer *im, LLVMValueRef number); /* a constant with the same bits */
 Fields import_fields(Importer *im, LLVMTypeRef type);
 const char *import_callee_name(LLVMValueRef value); /* "" for anything but a direct call */
 

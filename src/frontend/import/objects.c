@@ -131,6 +131,12 @@ static uint32_t evaluate(Importer *im, IrValue word, int sign, int *addresses)
            evaluate(im, word->src[1], word->op == IR_ADD ? sign : -sign, addresses);
 }
 
+static void write_bytes(Image *image, uint32_t offset, uint64_t value, uint64_t count)
+{
+    for (uint32_t i = 0; i < count; i++)
+        image->bytes[offset + i] = (uint8_t)(value >> 8 * i);
+}
+
 static void write_constant(Importer *im, Image *image, LLVMValueRef constant, uint32_t offset, uint32_t depth)
 {
     LLVMTypeRef type = LLVMTypeOf(constant);
@@ -140,6 +146,12 @@ static void write_constant(Importer *im, Image *image, LLVMValueRef constant, ui
         size_t length;
         const char *text = LLVMGetAsString(constant, &length);
         memcpy(image->bytes + offset, text, length);
+        return;
+    }
+    /* The entries of a large table need not pass through the IR. */
+    uint64_t size = LLVMStoreSizeOfType(im->layout, type);
+    if ((LLVMIsAConstantInt(constant) || LLVMIsAConstantFP(constant)) && size <= sizeof(uint64_t)) {
+        write_bytes(image, offset, LLVMConstIntGetZExtValue(import_as_integer(im, constant)), size);
         return;
     }
     bool is_struct = LLVMGetTypeKind(type) == LLVMStructTypeKind;
@@ -153,7 +165,6 @@ static void write_constant(Importer *im, Image *image, LLVMValueRef constant, ui
         return;
     }
     BitString string = bits_of_value(im, import_value(im, constant), type);
-    uint32_t size = (uint32_t)LLVMStoreSizeOfType(im->layout, type);
     for (uint32_t done = 0; done < size; done += 4) {
         int addresses = 0;
         uint32_t word = evaluate(im, bits_take(im, &string, 8 * done, 32).word, 1, &addresses);
@@ -161,8 +172,7 @@ static void write_constant(Importer *im, Image *image, LLVMValueRef constant, ui
             import_fail(im, "an initializer computes with an address");
         if (addresses)
             VEC_PUSH(&im->scratch, image->relocations, offset + done);
-        for (uint32_t i = 0; i < 4 && done + i < size; i++)
-            image->bytes[offset + done + i] = (uint8_t)(word >> 8 * i);
+        write_bytes(image, offset + done, word, size - done < 4 ? size - done : 4);
     }
 }
 

@@ -117,11 +117,15 @@ static void read_wide_integer(LLVMValueRef constant, uint32_t *words, uint32_t c
     LLVMDisposeMessage(text);
 }
 
+LLVMValueRef import_as_integer(Importer *im, LLVMValueRef number)
+{
+    return LLVMConstBitCast(number, LLVMIntTypeInContext(im->context, scalar_bits(im, LLVMTypeOf(number))));
+}
+
 static Scalar number_constant(Importer *im, LLVMValueRef constant)
 {
     uint32_t bits = scalar_bits(im, LLVMTypeOf(constant));
-    if (LLVMIsAConstantFP(constant))
-        constant = LLVMConstBitCast(constant, LLVMIntTypeInContext(im->context, bits));
+    constant = import_as_integer(im, constant);
     if (bits <= 32)
         return int_constant(im, bits, (uint32_t)LLVMConstIntGetZExtValue(constant));
     uint32_t words[IMPORT_MAX_INTEGER_BITS / 32] = {0};
