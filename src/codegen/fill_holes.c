@@ -92,6 +92,12 @@ static uint32_t take_from(MachineFunction *fn, MachineBlock *to, MachineBlock *f
     return room;
 }
 
+static bool repeats_loop(const IrBlock *block)
+{
+    const IrBlock *latch = ir_latch(block->loop);
+    return latch->preds.count == 1 && latch->preds.items[0] == block && latch->first == latch->last;
+}
+
 void fill_holes(MachineFunction *fn)
 {
     Arena scratch = {0};
@@ -106,6 +112,8 @@ void fill_holes(MachineFunction *fn)
         for (MachineBlock *from = block + 1; room > 1 && from < fn->blocks + last; from++)
             if (from->frequency && from->ir->loop == block->ir->loop && ir_dominates(block->ir, from->ir))
                 room = take_from(fn, block, from, room, of);
+        if (repeats_loop(block->ir))
+            machine_block(fn, block->ir->loop->header)->lent_slots = room / 2;
     }
     arena_free(&scratch);
 }

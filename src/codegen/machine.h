@@ -97,8 +97,9 @@ typedef struct {
     uint32_t constant;
     bool is_constant; /* has no definition: the spiller loads it where it is needed */
     bool uniform;
-    uint8_t file;  /* the one that suits it, or 0 */
-    uint32_t goal; /* the phi that it flows into, whose register it should take, or 0 */
+    uint8_t file;   /* the one that suits it, or 0 */
+    uint32_t stake; /* how often, in all, an operation would lose by the other file */
+    uint32_t goal;  /* the phi that it flows into, whose register it should take, or 0 */
 } MachineValue;
 
 typedef struct {
@@ -120,7 +121,8 @@ typedef struct {
     const IrBlock *ir; /* for edges and loops; blocks have the same index in both forms */
     uint32_t frequency, stalls;
     uint8_t loads_outstanding[2]; /* on each TMU, when it starts */
-    uint32_t pred_index;          /* among the predecessors of its only successor */
+    uint32_t lent_slots; /* of a loop's header: delay slots of the back edge that it had better fill */
+    uint32_t pred_index; /* among the predecessors of its only successor */
     VEC(MachinePhi) phis;
     MachineOps ops;
     ValueList live_in, live_out; /* phis' results are not live in; their operands are live out */

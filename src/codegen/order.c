@@ -1,7 +1,8 @@
-/* Reorders each block's IR before selection, for the two things that the scheduler cannot mend.
+/* Reorders each block's IR before selection, for what the scheduler cannot mend.
  *
  * If the block needs more registers than there are, an order that computes each value just when it is wanted
- * is tried. Then selects on one condition are brought together, since the flags hold one condition at a time.
+ * is tried. Then the users of one broadcast, and the selects on one condition, are brought together, since r5
+ * and the flags hold one thing at a time.
  */
 #include "codegen/phases.h"
 
@@ -31,6 +32,8 @@ typedef struct {
     Note *of; /* by id */
     IrBlock *block;
     Sequence list, out, stack, eager;
+    Sequence unread; /* reads of the stream that wait for their users */
+    uint32_t first_unread;
     VEC(User) users;
     int32_t live, peak, live_in, limit;
 } Orderer;
@@ -301,21 +304,100 @@ static void group_selects(Orderer *o)
     adopt(o);
 }
 
+/* Whether r5 or the uniform port could serve its users directly, were it made just before them. */
+static bool is_fleeting(const Orderer *o, IrValue instr)
+{
+    return (instr->op == IR_BROADCAST || instr->op == IR_STREAM_NEXT) && o->of[instr->id].uses;
+}
+
+/* The users that can go now, each with whatever then frees its result. */
+static void serve_users(Orderer *o, IrValue broadcast)
+{
+    uint32_t first = o->stack.count;
+    int32_t live_before = o->live;
+    for (uint32_t at = o->of[broadcast->id].first_user; at; at = o->users.items[at - 1].next)
+        VEC_PUSH(o->scratch, o->stack, o->users.items[at - 1].user);
+    while (o->stack.count > first) {
+        IrValue user = o->stack.items[--o->stack.count];
+        if (is_placed(o, user) || !is_movable(user) || user->type != IR_WORD || user->op == IR_SELECT ||
+            is_fleeting(o, user) || deepest_missing(o, user) ||
+            (o->live >= o->limit && o->live > live_before))
+            continue;
+        place(o, user);
+        uint32_t only = o->of[user->id].uses == 1 ? o->of[user->id].first_user : 0;
+        IrValue follower = only ? o->users.items[only - 1].user : NULL;
+        if (follower && follower->op != IR_SELECT && !is_fleeting(o, follower) &&
+            is_free_to_place(o, follower))
+            place(o, follower);
+    }
+}
+
+static void read_stream_up_to(Orderer *o, uint32_t index)
+{
+    while (o->first_unread < o->unread.count && o->of[o->unread.items[o->first_unread]->id].index <= index)
+        place(o, o->unread.items[o->first_unread++]);
+}
+
+static void place_late(Orderer *o, IrValue instr)
+{
+    for (uint32_t i = 0; i < instr->src_count; i++) {
+        IrValue operand = instr->src[i];
+        if (is_placed(o, operand))
+            continue;
+        if (operand->op == IR_STREAM_NEXT) {
+            read_stream_up_to(o, o->of[operand->id].index);
+        } else {
+            place_late(o, operand);
+            serve_users(o, operand);
+        }
+    }
+    if (!is_placed(o, instr))
+        place(o, instr);
+}
+
+static void gather_fleeting_users(Orderer *o)
+{
+    link_users(o, true);
+    start_over(o);
+    o->unread.count = o->first_unread = 0;
+    VEC_EACH (each, o->list) {
+        IrValue instr = *each;
+        if (!is_movable(instr) && instr->op != IR_TMU_REQUEST && instr->op != IR_TMU_RECEIVE &&
+            instr->op != IR_STREAM_NEXT)
+            read_stream_up_to(o, UINT32_MAX);
+        if (instr->op == IR_STREAM_NEXT)
+            VEC_PUSH(o->scratch, o->unread, instr);
+        else if (!is_fleeting(o, instr) || !is_placed(o, instr->src[0]) || !is_placed(o, instr->src[1]))
+            place_late(o, instr);
+    }
+    read_stream_up_to(o, UINT32_MAX);
+    link_users(o, false);
+    adopt(o);
+}
+
 /* A call and the block's end stay last. */
 static void order_block(Orderer *o, IrBlock *block)
 {
     IrInstr *end = block->last->prev && block->last->prev->op == IR_CALL ? block->last->prev : block->last;
     o->block = block;
     o->list.count = 0;
-    for (IrInstr *instr = block->first; instr != end; instr = instr->next)
+    uint32_t selects = 0;
+    bool has_fleeting = false;
+    for (IrInstr *instr = block->first; instr != end; instr = instr->next) {
+        selects += instr->op == IR_SELECT;
+        has_fleeting |= instr->op == IR_BROADCAST || instr->op == IR_STREAM_NEXT;
         if (instr->op != IR_PHI)
             VEC_PUSH(o->scratch, o->list, instr);
+    }
     start_over(o);
     VEC_EACH (instr, o->list)
         place(o, *instr);
     if (o->peak > o->limit)
         lower_pressure(o);
-    group_selects(o);
+    if (has_fleeting)
+        gather_fleeting_users(o);
+    if (selects > 2)
+        group_selects(o);
     VEC_EACH (instr, o->list) {
         ir_remove(*instr);
         ir_insert(*instr, block, end);

@@ -1,12 +1,20 @@
 /* Gives the IR the shape that the later phases rely on.
  *
- * Leaves: no unused pure value; inputs first; each call last in its block; no phi with one operand; loops
+ * Leaves: no unused pure value; inputs first; each call last in its block; no phi with only one source; loops
  * normalized; no critical edge; a block that only cold ones lead to is cold.
  */
 #include "codegen/phases.h"
 
 #include "ir/builder.h"
 #include "ir/cfg.h"
+
+static bool has_one_source(IrValue phi)
+{
+    for (uint32_t i = 1; i < phi->src_count; i++)
+        if (ir_current(phi->src[i]) != ir_current(phi->src[0]))
+            return false;
+    return true;
+}
 
 static void drop_unused(IrFunction *fn)
 {
@@ -117,8 +125,8 @@ void prepare_blocks(MachineFunction *machine)
     IrFunction *fn = machine->ir;
     ir_normalize_loops(fn);
     IR_EACH_BLOCK (block, fn)
-        if (block->preds.count == 1)
-            IR_EACH_PHI (phi, block)
+        IR_EACH_PHI (phi, block)
+            if (has_one_source(phi))
                 ir_replace(phi, ir_current(phi->src[0]));
     ir_resolve(fn);
     ir_rewrite_each(fn, fold_into_select, ir_count_uses(fn));

@@ -6,6 +6,7 @@
  */
 #include "codegen/dependences.h"
 #include "codegen/phases.h"
+#include "ir/cfg.h"
 #include "regalloc/allocator.h"
 
 enum { WINDOW = 96, GRAPH_BATCH = 4096, MOST_FAILURES = 10, PATIENCE = 8, MOST_IDLE_CYCLES = 64 };
@@ -28,7 +29,8 @@ typedef struct {
     uint32_t oldest, horizon; /* the window */
     uint32_t cycle, clock;
     uint32_t pressure_limit;
-    uint32_t slot_fillers; /* operations left that the branch does not wait for */
+    uint32_t careful_until; /* the cycle before which the back edge will borrow instructions */
+    uint32_t slot_fillers;  /* operations left that the branch does not wait for */
 } Scheduler;
 
 static void measure_pressure(Scheduler *s)
@@ -175,6 +177,20 @@ typedef struct {
     bool more_soon;   /* some other one can issue within a few instructions */
 } Outlook;
 
+/* Whether it could also run on the way out of the loop that the block heads. */
+static bool is_harmless_on_exit(const Scheduler *s, const MachineOp *op)
+{
+    const MachineFunction *fn = s->a->fn;
+    const IrBlock *edge = ir_latch(s->a->block->ir->loop), *last = edge->preds.items[0];
+    uint32_t goal = fn->values.items[op->dst].goal;
+    if (machine_units(op) || (op->port && op->port != QPU_WRITE_R5))
+        return false;
+    VEC_EACH (value, machine_block(fn, last->succ[last->succ[0] == edge])->live_in)
+        if (goal && fn->values.items[*value].goal == goal)
+            return false;
+    return true;
+}
+
 static bool issue_best(Scheduler *s, Outlook *outlook)
 {
     *outlook = (Outlook){0};
@@ -182,6 +198,8 @@ static bool issue_best(Scheduler *s, Outlook *outlook)
         uint32_t index = s->ready[i];
         const Pending *pending = &s->pending[index];
         if (s->a->insisting && index != s->oldest)
+            continue;
+        if (s->cycle < s->careful_until && !is_harmless_on_exit(s, &s->ops[index]))
             continue;
         if (pending->earliest > s->cycle) {
             outlook->more_soon |= pending->arrives <= s->clock + 2;
@@ -195,7 +213,8 @@ static bool issue_best(Scheduler *s, Outlook *outlook)
                 outlook->stalled = index + 1;
             continue;
         }
-        IssueResult result = allocator_issue(s->a, index, index == s->oldest);
+        IssueResult result =
+            allocator_issue(s->a, index, index == s->oldest || s->graph.nodes[index].before_branch);
         if (result == ISSUE_DONE) {
             update_pressure(s, index);
             for (s->ready_count--; i < s->ready_count; i++)
@@ -222,6 +241,8 @@ static bool fill_bundle(Scheduler *s)
             progress = true;
             if (s->ready_count >= were_ready)
                 rank_ready(s);
+        } else if (s->cycle < s->careful_until && !progress) {
+            s->careful_until = 0;
         } else if (outlook.blocked && helps++ < 3 && allocator_unblock(s->a, outlook.blocked - 1)) {
             continue;
         } else if (outlook.stalled && !outlook.blocked && !outlook.more_soon && !s->a->bundle->count) {
@@ -240,7 +261,8 @@ static void schedule_block(Allocator *a, MachineBlock *block, uint32_t (*by_valu
     allocator_enter(a, block);
     Scheduler s = {.a = a, .ops = block->ops.items, .graph = find_dependences(scratch, block, by_value)};
     s.pending = ARENA_NEW(scratch, Pending, s.graph.count);
-    s.pressure_limit = machine_register_count(a->fn) - 1;
+    s.pressure_limit = machine_register_count(a->fn) + 1;
+    s.careful_until = block->lent_slots;
     measure_pressure(&s);
     if (s.ops[0].kind == OP_RESULT) {
         retire(&s, 0);

@@ -349,9 +349,12 @@ static bool unpacks_in_users(const Selector *s, IrValue value)
     enum { MOST_USERS = 3 };
     IrValue whole;
     const Selected *selected = &s->of[value->id];
-    return extracted_part(value, &whole) && whole->block && !selected->used_outside &&
-           selected->uses <= MOST_USERS && !s->of[whole->id].unpacked &&
-           (selected->uses == 1 || whole != value->src[0]);
+    if (!extracted_part(value, &whole))
+        return false;
+    /* Its other users will want it in an accumulator. */
+    bool is_busy = whole->block == value->block && alu_of[whole->op] && s->of[whole->id].uses > 1;
+    return whole->block && !selected->used_outside && selected->uses <= MOST_USERS &&
+           !s->of[whole->id].unpacked && (whole != value->src[0] || (selected->uses == 1 && !is_busy));
 }
 
 static void survey(Selector *s)

@@ -58,9 +58,17 @@ static unsigned chain_conds(const Selector *s, Literal first, Literal last)
     return takes_one_step(s, last) ? conds_of(s, first) & conds_of(s, last) : 0;
 }
 
+/* Positive and normal, as both its neighbours are, or infinite. */
+static bool is_adjustable_float(IrValue value)
+{
+    return value->op == IR_CONST && value->imm > 0x00800000 && value->imm <= 0x7f800000;
+}
+
 /* x < k is also "not k - 1 < x", and k < x "not x < k + 1". Gives the index of such a constant, or -1. */
 static int adjustable_bound(IrValue compare)
 {
+    if (compare->op == IR_FABOVE)
+        return is_adjustable_float(compare->src[0]) ? 0 : is_adjustable_float(compare->src[1]) ? 1 : -1;
     uint32_t least = compare->op == IR_SLT ? 1U << 31 : 0;
     for (int i = 0; i < 2; i++)
         if (compare->src[i]->op == IR_CONST && compare->src[i]->imm != (i ? least : least - 1))
@@ -74,7 +82,7 @@ static unsigned comparison_conds(IrValue compare)
     unsigned conds = 1U << QPU_IF_C;
     if (compare->op == IR_EQ)
         return 1U << QPU_IF_Z | 3U << QPU_IF_C;
-    if (compare->op != IR_ULT && compare->op != IR_SLT)
+    if (compare->op == IR_CARRY)
         return conds;
     if (adjustable_bound(compare) >= 0)
         conds |= 1U << QPU_IF_NC;
@@ -237,8 +245,9 @@ static MachineOp comparison_test(Selector *s, IrValue compare, QpuCond cond)
         return machine_move(select_operand(s, cond == QPU_IF_N ? x : y));
     if (cond == QPU_IF_NC) {
         bool upper = adjustable_bound(compare) == 1;
-        x = upper ? ir_const(s->fn->ir, y->imm - 1) : y;
-        y = upper ? compare->src[0] : ir_const(s->fn->ir, compare->src[0]->imm + 1);
+        uint32_t step = compare->op == IR_FABOVE ? UINT32_MAX : 1;
+        x = upper ? ir_const(s->fn->ir, y->imm - step) : y;
+        y = upper ? compare->src[0] : ir_const(s->fn->ir, compare->src[0]->imm + step);
     }
     Operand a = select_operand(s, x), b = select_operand(s, y);
     switch (compare->op) {

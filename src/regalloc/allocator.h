@@ -112,8 +112,8 @@ typedef enum {
     ISSUE_LATER,   /* other operations should go first */
 } IssueResult;
 
-/* `index` is its place in the block; the oldest operation left is never put off. */
-IssueResult allocator_issue(Allocator *a, uint32_t index, bool oldest);
+/* `index` is its place in the block; an urgent one is never put off. */
+IssueResult allocator_issue(Allocator *a, uint32_t index, bool urgent);
 
 /* Adds a copy that brings the operation nearer to issuing, if one is needed and fits. */
 bool allocator_unblock(Allocator *a, uint32_t index);

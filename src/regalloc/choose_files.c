@@ -1,81 +1,128 @@
 /* Suggests file A or B for each value, so that the operands of busy operations arrive through different
  * ports.
  *
- * The allocator can correct a poor choice only while a value is young, so this matters most for those that
- * live through loops. Values that are to share a register share the choice.
+ * It is a weighted cut, found greedily and then improved by flipping one value at a time. The allocator can
+ * correct a poor choice only while a value is young, so this matters most for those that live through loops.
+ * Values that are to share a register share the choice.
  */
 #include "codegen/phases.h"
 
+enum { ROUNDS = 2, WEIGHT_OF_ONE_RUN = 4, SHORT_LIFE = 2, LONGEST_GOAL_CHAIN = 4 };
+
+typedef struct {
+    uint32_t other, weight, next; /* `next` is 1 + an index, or 0 */
+} Rivalry;
+
+typedef struct {
+    int64_t wish_for_a;  /* from operands that have their port fixed */
+    uint64_t stake;      /* the weight of all its wishes and rivalries */
+    uint32_t rivalries;  /* 1 + an index, or 0 */
+    uint32_t defined_at; /* a count of operations */
+    bool global;
+} Node;
+
 typedef struct {
     MachineFunction *fn;
-    uint32_t *defined_at; /* by value: a count of operations in the order visited */
+    Arena *scratch;
+    Node *nodes;
+    VEC(Rivalry) rivalries;
     uint32_t now;
-    int32_t surplus_in_a;
+    int32_t surplus_in_a; /* among values that cross blocks */
 } Chooser;
 
-static uint8_t *file_of(MachineFunction *fn, uint32_t value)
+static uint32_t root_of(const MachineFunction *fn, uint32_t value)
 {
-    for (int i = 0; i < 4 && fn->values.items[value].goal; i++)
+    for (int i = 0; i < LONGEST_GOAL_CHAIN && fn->values.items[value].goal; i++)
         value = fn->values.items[value].goal;
-    return &fn->values.items[value].file;
+    return value;
 }
 
-/* The file that an operand ties up, 0 if that is open, or IN_ACCUMULATOR if it will probably need none. */
-static unsigned file_read(const Chooser *c, Operand operand)
+/* Whether the operand is a value that will probably be read from a file, not from an accumulator. */
+static bool is_in_a_file(const Chooser *c, Operand operand)
 {
-    enum { SHORT_LIFE = 2 };
-    if (operand.kind == OPERAND_PORT_A || operand.unpack)
-        return IN_A;
-    if (operand.kind == OPERAND_SMALL || operand.kind == OPERAND_PORT_B)
-        return IN_B;
-    if (operand.kind != OPERAND_VALUE ||
-        (c->defined_at[operand.n] && c->now - c->defined_at[operand.n] <= SHORT_LIFE))
-        return IN_ACCUMULATOR;
-    return *file_of(c->fn, operand.n);
+    if (operand.kind != OPERAND_VALUE)
+        return false;
+    uint32_t defined_at = c->nodes[operand.n].defined_at;
+    return operand.unpack || !defined_at || c->now - defined_at > SHORT_LIFE;
 }
 
-static unsigned choose(Chooser *c, uint32_t value, unsigned file)
+static void add_rivalry(Chooser *c, Node *node, uint32_t other, uint32_t weight)
 {
-    uint8_t *choice = file_of(c->fn, value);
-    if (!*choice) {
-        *choice = (uint8_t)file;
-        c->surplus_in_a += file == IN_A ? 1 : -1;
+    VEC_PUSH(c->scratch, c->rivalries, (Rivalry){other, weight, node->rivalries});
+    node->rivalries = c->rivalries.count;
+}
+
+static void note_operand(Chooser *c, Operand own, Operand other, uint32_t weight)
+{
+    uint32_t root = root_of(c->fn, own.n);
+    Node *node = &c->nodes[root];
+    if (own.unpack)
+        node->wish_for_a += 2 * (int64_t)weight;
+    else if (other.kind == OPERAND_SMALL || other.kind == OPERAND_PORT_B)
+        node->wish_for_a += weight;
+    else if (other.kind == OPERAND_PORT_A || other.unpack)
+        node->wish_for_a -= weight;
+    else if (is_in_a_file(c, other) && root_of(c->fn, other.n) != root)
+        add_rivalry(c, node, root_of(c->fn, other.n), weight);
+    else
+        return;
+    node->stake += weight;
+}
+
+static void survey(Chooser *c, const MachineBlock *block)
+{
+    c->now += SHORT_LIFE;
+    VEC_EACH (value, block->live_out)
+        c->nodes[root_of(c->fn, *value)].global = true;
+    VEC_EACH (op, block->ops) {
+        c->now++;
+        for (unsigned k = 0; k < 2 && op->kind == OP_ALU && !op->rotation; k++)
+            if (is_in_a_file(c, op->src[k]))
+                note_operand(c, op->src[k], op->src[!k], WEIGHT_OF_ONE_RUN * block->frequency + 1);
+        c->nodes[op->dst].defined_at = c->now;
     }
-    return *choice;
 }
 
-static void visit(Chooser *c, const MachineOp *op)
+static void choose(Chooser *c, uint32_t value)
 {
-    for (unsigned k = 0; k < 2 && op->kind == OP_ALU; k++) {
-        if (op->src[k].kind != OPERAND_VALUE)
-            continue;
-        unsigned own = file_read(c, op->src[k]), other = file_read(c, op->src[!k]);
-        if (!own && other != IN_ACCUMULATOR)
-            choose(c, op->src[k].n, other ? IN_FILES - other : c->surplus_in_a > 0 ? IN_B : IN_A);
+    MachineValue *values = c->fn->values.items;
+    const Node *node = &c->nodes[value];
+    int64_t for_a = node->wish_for_a;
+    for (uint32_t at = node->rivalries; at; at = c->rivalries.items[at - 1].next) {
+        const Rivalry *rivalry = &c->rivalries.items[at - 1];
+        uint8_t file = values[rivalry->other].file;
+        for_a += file == IN_B ? rivalry->weight : file == IN_A ? -(int64_t)rivalry->weight : 0;
     }
-    c->defined_at[op->dst] = ++c->now;
+    if (node->global && values[value].file)
+        c->surplus_in_a -= values[value].file == IN_A ? 1 : -1;
+    int64_t stake = llabs(for_a) / WEIGHT_OF_ONE_RUN;
+    bool in_a = for_a ? for_a > 0 : node->global ? c->surplus_in_a < 0 : value % 2;
+    values[value].file = in_a ? IN_A : IN_B;
+    values[value].stake = (uint32_t)(stake < UINT32_MAX ? stake : UINT32_MAX);
+    if (node->global)
+        c->surplus_in_a += in_a ? 1 : -1;
 }
 
 void choose_files(MachineFunction *fn)
 {
     Arena scratch = {0};
-    Chooser c = {.fn = fn, .defined_at = ARENA_NEW(&scratch, uint32_t, fn->values.count)};
-    for (uint32_t below = UINT32_MAX; below;) {
-        uint32_t frequency = 0;
-        EACH_BLOCK (block, fn)
-            if (block->frequency < below)
-                frequency = max_u32(frequency, block->frequency);
-        EACH_BLOCK (block, fn)
-            for (uint32_t i = 0; block->frequency == frequency && i < block->ops.count; i++)
-                EACH_USE (use, &block->ops.items[i])
-                    if (use->unpack)
-                        choose(&c, use->n, IN_A);
-        EACH_BLOCK (block, fn)
-            for (uint32_t i = 0; block->frequency == frequency && i < block->ops.count; i++)
-                visit(&c, &block->ops.items[i]);
-        below = frequency;
+    Chooser c = {.fn = fn, .scratch = &scratch, .nodes = ARENA_NEW(&scratch, Node, fn->values.count)};
+    MachineValue *values = fn->values.items;
+    EACH_BLOCK (block, fn)
+        survey(&c, block);
+    /* The greedy round takes the highest stakes first, eight times lower at each step. */
+    for (int shift = 24; shift >= 0; shift -= 3)
+        for (uint32_t value = 1; value < fn->values.count; value++)
+            if (!values[value].file && c.nodes[value].stake >> shift)
+                choose(&c, value);
+    for (int round = 0; round < ROUNDS; round++)
+        for (uint32_t value = 1; value < fn->values.count; value++)
+            if (!values[value].goal || c.nodes[value].stake)
+                choose(&c, value);
+    for (uint32_t value = 1; value < fn->values.count; value++) {
+        const MachineValue *root = &values[root_of(fn, value)];
+        values[value].file = root->file;
+        values[value].stake = root->stake;
     }
-    for (uint32_t value = 1; value < fn->values.count; value++)
-        fn->values.items[value].file = (uint8_t)choose(&c, value, c.surplus_in_a > 0 ? IN_B : IN_A);
     arena_free(&scratch);
 }

@@ -87,17 +87,18 @@ static uint32_t intruder_in(const Allocator *a, uint32_t goal)
     return resident_of(a, segment->reg);
 }
 
+/* Whether the operations before this one are all that keep the value alive. */
 static bool dies_before(const Allocator *a, uint32_t value, uint32_t index)
 {
-    return value && a->values[value].uses_left < LIVE_OUT && a->values[value].last_use < index;
+    return value && a->values[value].uses_left < LIVE_OUT && a->values[value].last_use <= index;
 }
 
-static IssueResult place_result(Allocator *a, uint32_t index, bool oldest, uint32_t *segment)
+static IssueResult place_result(Allocator *a, uint32_t index, bool urgent, uint32_t *segment)
 {
     const MachineOp *op = &a->block->ops.items[index];
     uint32_t tick = a->tick + 1, goal = allocator_goal(a, op->dst), reg;
     unsigned classes = machine_result_class(op);
-    if (classes == IN_R5 && !oldest && dies_before(a, resident_of(a, REG_R5), index))
+    if (classes == IN_R5 && !urgent && dies_before(a, resident_of(a, REG_R5), index))
         return ISSUE_LATER;
     if (classes != IN_GENERAL) {
         reg = allocator_find(a, classes, tick, NULL);
@@ -106,7 +107,7 @@ static IssueResult place_result(Allocator *a, uint32_t index, bool oldest, uint3
         return ISSUE_DONE;
     } else {
         uint32_t resident = goal ? resident_of(a, segment_at(a, goal)->reg) : 0;
-        if (!oldest && dies_before(a, resident, index))
+        if (!urgent && dies_before(a, resident, index))
             return ISSUE_LATER;
         if (goal &&
             (resident ? intruder_in(a, goal) : segment_at(a, goal)->reserved_until > a->block->ir->index))
@@ -120,7 +121,7 @@ static IssueResult place_result(Allocator *a, uint32_t index, bool oldest, uint3
     return ISSUE_DONE;
 }
 
-static IssueResult bind(Allocator *a, uint32_t index, bool oldest, Issued *item)
+static IssueResult bind(Allocator *a, uint32_t index, bool urgent, Issued *item)
 {
     const MachineOp *op = item->op;
     for (unsigned k = 0; k < 2; k++)
@@ -143,7 +144,7 @@ static IssueResult bind(Allocator *a, uint32_t index, bool oldest, Issued *item)
         assert(!a->values[op->src[OPERAND_TIED].n].home && "a tied value dies where it is overwritten");
         allocator_take(a, item->dst = tied, op->dst);
     } else if (op->dst || op->kind == OP_RECEIVE) {
-        IssueResult result = place_result(a, index, oldest, &item->dst);
+        IssueResult result = place_result(a, index, urgent, &item->dst);
         if (result != ISSUE_DONE)
             return result;
     }
@@ -174,10 +175,10 @@ static bool add_item(Allocator *a, Issued item)
     return false;
 }
 
-IssueResult allocator_issue(Allocator *a, uint32_t index, bool oldest)
+IssueResult allocator_issue(Allocator *a, uint32_t index, bool urgent)
 {
     Issued item = {.op = &a->block->ops.items[index]};
-    IssueResult result = bind(a, index, oldest, &item);
+    IssueResult result = bind(a, index, urgent, &item);
     if (result == ISSUE_DONE)
         return add_item(a, item) ? ISSUE_DONE : ISSUE_NOT_NOW;
     allocator_undo(a, 0);
@@ -239,18 +240,18 @@ void allocator_write_back(Allocator *a)
 {
     if (!bundle_has_room(a->bundle, &bundle_copy))
         return;
-    uint32_t oldest = 0, since = a->tick;
+    uint32_t urgent = 0, since = a->tick;
     for (uint32_t reg = REG_R0; reg < REG_R4; reg++) {
         uint32_t value = resident_of(a, reg);
         const Segment *home = segment_at(a, a->values[value].home);
         if (value && !a->values[value].copy && home->start < since && home->start > a->block_tick &&
             allocator_goal(a, value) != a->values[value].home) {
-            oldest = value;
+            urgent = value;
             since = home->start;
         }
     }
-    if (oldest)
-        move_out(a, oldest, IN_FILES, NULL);
+    if (urgent)
+        move_out(a, urgent, IN_FILES, NULL);
 }
 
 /* Of the values in a class that the operation does not use, the one that is wanted last. */

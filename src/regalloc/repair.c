@@ -6,6 +6,7 @@
 #include "regalloc/allocator.h"
 
 enum {
+    STAKE = 2,
     FURTHEST_BACK = 8,      /* bundles */
     LONG_ACCUMULATORS = 3,  /* how many may hold values all through a loop */
     OPERATIONS_PER_USE = 14 /* and how seldom such a value may be used */
@@ -165,6 +166,11 @@ static bool keep_if_better(Allocator *a, bool changed, uint32_t mark, unsigned *
 static bool try_rebinding(Allocator *a, uint32_t number, unsigned class, unsigned *conflicts)
 {
     uint32_t mark = a->changes.count;
+    /* A cycle gained here is not worth several lost in a loop to come. */
+    const MachineValue *value = &a->fn->values.items[segment_at(a, number)->value];
+    if (class == IN_FILES - (unsigned)value->file && value->stake > STAKE * a->block->frequency &&
+        a->values[segment_at(a, number)->value].uses_left >= LIVE_OUT)
+        return false;
     return allocator_can_move(a, segment_at(a, number)) && would_help(a, number, class, *conflicts) &&
            keep_if_better(a, allocator_rebind_in(a, number, class), mark, conflicts);
 }

@@ -44,8 +44,8 @@ static IrValue opi(Generator *g, IrOp op, IrValue x, uint32_t bits)
 
 static IrValue constant(Generator *g)
 {
-    static const uint32_t notable[] = {0,      0,          1,        16,        24,        255,
-                                       0xffff, UINT32_MAX, 1U << 31, INT32_MAX, 0xc0000000};
+    static const uint32_t notable[] = {
+        0, 0, 1, 16, 24, 255, 0xffff, UINT32_MAX, 1U << 31, INT32_MAX, 0xc0000000, 0x7f800000, 0x40000000};
     uint32_t kind = below(g, 3);
     return ir_const(g->b.fn, kind == 0   ? notable[below(g, COUNT_OF(notable))]
                              : kind == 1 ? below(g, 64) - 32
