@@ -128,8 +128,9 @@ static void add_grouped(Selection *s, const IrFunction *fn, VariantRules rules)
         add_variant(s, fn, other);
     if (size)
         return;
+    /* Only for want of registers, since much real code assumes that 32 items run in lockstep. */
     other.vectors = 1;
-    if (!uses_vpm)
+    if (outcome.variant.rules.spill_bytes)
         add_variant(s, fn, other);
     if (rules.mapping == MAP_TEAM_FLAT) {
         other.mapping = MAP_TEAM_ROWS;
