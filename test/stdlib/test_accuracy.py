@@ -54,6 +54,16 @@ class Bounds(unittest.TestCase):
                 results = evaluate_float(f"(x *= z, y *= z, {function.call})", inputs[0], inputs[-1], ones)
                 self.assert_within(function.bound, worst_error(function, given[:function.arity], results))
 
+    def test_vector_and_unoptimized_forms_give_the_same_bits(self):
+        inputs = [column[-1200:] for column in samples(BY_CALL["fma(x, y, z)"], 1200)]
+        calls = ["x / y", "x / 10", "sin(x)", "pow(x, y)", "fmod(x, y)", "fma(x, y, z)", "tanh(x)", "fmax(x, 1.0f)"]
+        scalars = evaluate([Result(call) for call in calls], inputs)
+        unoptimized = evaluate([Result(call) for call in calls], inputs, "-cl-opt-disable")
+        vectors = evaluate([Result(call, width=3) for call in calls], [column.reshape(-1, 3) for column in inputs])
+        for call, wanted, *forms in zip(calls, scalars, unoptimized, vectors):
+            for got in forms:
+                self.assertIsNone(first_difference(got.ravel(), wanted, inputs), call)
+
     def test_relaxed_maths_stays_close_on_ordinary_arguments(self):
         rng = np.random.default_rng(2)
         for function in COMMONEST:
