@@ -42,7 +42,8 @@ static inline int check_summary(void)
 }
 
 #define CHECK(holds) check_that((holds), #holds, __FILE__, __LINE__)
-#define CHECK_EQ(got, want) check_equal((long long)(got), (long long)(want), #got " == " #want, __FILE__, __LINE__)
+#define CHECK_EQ(got, want) \
+    check_equal((long long)(got), (long long)(want), #got " == " #want, __FILE__, __LINE__)
 #define RUN(test) check_run(test, #test)
 
 #endif

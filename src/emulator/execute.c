@@ -176,12 +176,11 @@ INLINE bool run_outward(Qpu *q, const Step *step, StepKind kind)
     }
 }
 
-#define OUTWARD_STEPS(X)                                                                       \
-    X(FETCH)                                                                                   \
-    X(UNIFORM)                                                                                 \
-    X(BRANCH)                                                                                  \
-    X(VPM_READ) X(VPM_WRITE) X(CONTROL) X(DMA_START) X(DMA_WAIT) X(SEMAPHORE) X(MUTEX_ACQUIRE) \
-        X(MUTEX_RELEASE) X(TMU_REQUEST) X(TMU_POP) X(BROKEN_RULES) X(UNUSABLE) X(END)
+/* clang-format off */
+#define OUTWARD_STEPS(X)                                                                        \
+    X(FETCH) X(UNIFORM) X(BRANCH) X(VPM_READ) X(VPM_WRITE) X(CONTROL) X(DMA_START) X(DMA_WAIT)  \
+    X(SEMAPHORE) X(MUTEX_ACQUIRE) X(MUTEX_RELEASE) X(TMU_REQUEST) X(TMU_POP) X(BROKEN_RULES) X(UNUSABLE) X(END)
+/* clang-format on */
 
 #define LANE_STEPS(X)                                                           \
     X(MOVE, run_move(q, step))                                                  \

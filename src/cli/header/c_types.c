@@ -54,11 +54,11 @@ static CXType plain(CXType type)
     return type;
 }
 
-static const char *defined_name(const CTypes *types, CXType type)
+static const DefinedType *find_defined(const CTypes *types, CXType type)
 {
     VEC_EACH (known, types->defined)
         if (clang_equalTypes(known->type, type))
-            return known->name;
+            return known;
     return NULL;
 }
 
@@ -114,7 +114,7 @@ static enum CXChildVisitResult print_enumerator(CXCursor cursor, CXCursor parent
 static CXType define_enum(CTypes *types, CXType type)
 {
     CXCursor declaration = clang_getTypeDeclaration(type);
-    if (!defined_name(types, type)) {
+    if (!find_defined(types, type)) {
         new_name(types, type);
         fputs("enum {\n", types->out);
         clang_visitChildren(declaration, print_enumerator, types);
@@ -192,10 +192,10 @@ static void print_record(Record outer, CXType type)
 
 static const char *define_record(CTypes *types, CXType type)
 {
-    const char *name = defined_name(types, type);
-    if (name)
-        return name;
-    name = new_name(types, type);
+    const DefinedType *known = find_defined(types, type);
+    if (known)
+        return known->name;
+    const char *name = new_name(types, type);
     if (clang_Type_getSizeOf(type) < 0) {
         fprintf(types->out, "typedef %1$s %2$s %2$s;\n\n", record_keyword(type), name);
         return name;
