@@ -147,6 +147,12 @@ class Lowering(FrontendCase):
     def test_division_by_a_power_of_two_is_a_product(self):
         self.assertNotIn("call", self.optimized("kernel void k(global float *a) { *a /= 8; }"))
 
+    def test_an_index_beyond_a_vector_is_harmless_until_it_runs(self):
+        a = np.arange(8, dtype=np.float32)
+        self.launch("kernel void k(global float4 *a, int n) { int i = 9; float4 v = *a; if (n) v[i] = v[i + 20];"
+                    "a[1] = v; }", [a, np.int32(0)], 1)
+        self.assert_same(a, 2 * [0, 1, 2, 3])
+
     def test_relaxed_division_is_shorter(self):
         source = "kernel void k(global float *a) { a[0] /= a[1]; }"
         self.assertLess(self.optimized(source, "-cl-fast-relaxed-math").count("\n"), self.optimized(source).count("\n"))

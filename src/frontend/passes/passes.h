@@ -17,17 +17,20 @@
 #define LOWER_SWITCH "lowerswitch"
 #endif
 
+/* By itself it crashes on a constant index beyond the vector. */
+#define SCALARIZER "instsimplify,scalarizer"
+
 /* Left out on purpose: the vectorizers, loop-idiom, unswitching and jump threading, which copy code, and
  * indvars, whose closed forms are wider than 32 bits. */
-#define PASSES_SCALARIZE "function(sroa,scalarizer,early-cse,simplifycfg," INSTCOMBINE ")"
-#define PASSES_SCALARIZE_QUICKLY "function(sroa,scalarizer,instsimplify,simplifycfg)"
+#define PASSES_SCALARIZE "function(sroa," SCALARIZER ",early-cse,simplifycfg," INSTCOMBINE ")"
+#define PASSES_SCALARIZE_QUICKLY "function(sroa," SCALARIZER ",instsimplify,simplifycfg)"
 #define PASSES_ROTATE "function(simplifycfg,loop(loop-rotate),instsimplify,simplifycfg)"
 #define PASSES_UNROLL "function(loop(loop-unroll-full),early-cse,simplifycfg," INSTCOMBINE ",sroa)"
 #define MOVE_MEMORY "early-cse<memssa>,loop-mssa(licm),gvn<no-pre>,dse,adce," INSTCOMBINE ",simplifycfg"
 #define PASSES_OPTIMIZE \
     "function(simplifycfg<hoist-common-insts>,reassociate,correlated-propagation," MOVE_MEMORY ")"
 #define PASSES_REOPTIMIZE "function(" MOVE_MEMORY ")"
-#define PASSES_FINISH "function(lower-constant-intrinsics,scalarizer," LOWER_SWITCH ",dce),globaldce"
+#define PASSES_FINISH "function(lower-constant-intrinsics," SCALARIZER "," LOWER_SWITCH ",dce),globaldce"
 #define PASSES_SWEEP "function(early-cse,simplifycfg,instsimplify)"
 #define PASSES_PRUNE "function(simplifycfg)"
 
