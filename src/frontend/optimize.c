@@ -91,8 +91,6 @@ static void move_memory_accesses(Pipeline *p, FrontendForm form, const char *pas
 {
     declare_aliasing(p, form);
     run_passes(p->module, passes);
-    if (merge_stores(p))
-        run_passes(p->module, PASSES_SWEEP);
 }
 
 static void take_up(const Job *job, Pipeline *p, LLVMModuleRef module)

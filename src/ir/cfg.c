@@ -139,25 +139,22 @@ void ir_analyze_cfg(IrFunction *fn)
     arena_free(&scratch);
 }
 
-/* Sends the header's back edges, or its entries, through one new block. */
-static void funnel_edges(IrFunction *fn, IrLoop *loop, bool back_edges)
+IrBlock *ir_funnel_edges(IrFunction *fn, IrBlock *block, const bool *moves)
 {
-    IrBlock *header = loop->header, *funnel = ir_new_block(fn);
-    uint32_t total = header->preds.count, kept = 0;
-    bool *moves = ARENA_NEW(fn->arena, bool, total);
+    IrBlock *funnel = ir_new_block(fn);
+    uint32_t total = block->preds.count, kept = 0;
     funnel->index = (uint32_t)UNVISITED;
     for (uint32_t i = 0; i < total; i++) {
-        IrBlock *pred = header->preds.items[i];
-        moves[i] = ir_loop_contains(loop, pred) == back_edges;
+        IrBlock *pred = block->preds.items[i];
         if (moves[i]) {
-            pred->succ[pred->succ[0] != header] = funnel;
+            pred->succ[pred->succ[0] != block] = funnel;
             VEC_PUSH(fn->arena, funnel->preds, pred);
         } else {
-            header->preds.items[kept++] = pred;
+            block->preds.items[kept++] = pred;
         }
     }
-    header->preds.count = kept;
-    IR_EACH_PHI (phi, header) {
+    block->preds.count = kept;
+    IR_EACH_PHI (phi, block) {
         IrInstr *merged = ir_new_phi(fn, funnel, phi->type);
         merged->src_count = phi->src_count = 0;
         merged->uniform = phi->uniform;
@@ -167,9 +164,20 @@ static void funnel_edges(IrFunction *fn, IrLoop *loop, bool back_edges)
         }
         phi->src[phi->src_count++] = merged;
     }
-    VEC_PUSH(fn->arena, header->preds, funnel);
-    funnel->succ[funnel->succ_count++] = header;
-    ir_leaf(&(IrBuilder){fn, funnel, NULL, header->first->at}, IR_JUMP, 0);
+    VEC_PUSH(fn->arena, block->preds, funnel);
+    funnel->succ[funnel->succ_count++] = block;
+    ir_leaf(&(IrBuilder){fn, funnel, NULL, block->first->at}, IR_JUMP, 0);
+    return funnel;
+}
+
+/* The header's back edges, or its entries. */
+static void funnel_edges(IrFunction *fn, IrLoop *loop, bool back_edges)
+{
+    IrBlock *header = loop->header;
+    bool *moves = ARENA_NEW(fn->arena, bool, header->preds.count);
+    for (uint32_t i = 0; i < header->preds.count; i++)
+        moves[i] = ir_loop_contains(loop, header->preds.items[i]) == back_edges;
+    ir_funnel_edges(fn, header, moves);
 }
 
 static void swap_first_preds(IrBlock *block)

@@ -15,6 +15,10 @@ void ir_normalize_loops(IrFunction *fn);
 /* Splits each edge from a block with two successors to one with several predecessors. Analyzes the result. */
 void ir_split_critical_edges(IrFunction *fn);
 
+/* Sends the edges from the predecessors marked in `moves` through one new block, which becomes the last
+ * predecessor. */
+IrBlock *ir_funnel_edges(IrFunction *fn, IrBlock *block, const bool *moves);
+
 static inline bool ir_dominates(const IrBlock *a, const IrBlock *b)
 {
     return a->dom_enter <= b->dom_enter && b->dom_leave <= a->dom_leave;

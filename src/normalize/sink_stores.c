@@ -1,5 +1,5 @@
-/* Joins stores that end every way into a block and share an address. Apart, each would have a partial mask,
- * which takes a routine; together they are often one plain transfer.
+/* Joins stores that end several ways into a block and share an address. Apart, each would have a partial
+ * mask, which takes a routine; together they are often one plain transfer.
  *
  * Needs and leaves: one work-item's code.
  */
@@ -8,7 +8,7 @@
 #include "ir/polynomial.h"
 #include "normalize/passes.h"
 
-enum { MOST_WAYS = 8 };
+enum { MOST_WAYS = 32 };
 
 static IrInstr *closing_store(const IrBlock *block)
 {
@@ -25,29 +25,42 @@ static bool are_alike(PolyCache *polys, const IrInstr *a, const IrInstr *b)
            poly_equal(poly_of(polys, a->src[0]), poly_of(polys, b->src[0]));
 }
 
-static bool sink_into(IrFunction *fn, PolyCache *polys, IrBlock *join)
+static void sink_into(IrFunction *fn, PolyCache *polys, IrBlock *join, const IrInstr *model)
 {
-    IrInstr *stores[MOST_WAYS];
-    uint32_t ways = join->preds.count;
-    if (ways < 2 || ways > MOST_WAYS || (join->loop && join->loop->header == join))
-        return false;
-    for (uint32_t i = 0; i < ways; i++) {
-        stores[i] = closing_store(join->preds.items[i]);
-        if (!stores[i] || !are_alike(polys, stores[0], stores[i]))
-            return false;
-    }
     /* What all the ways use is defined before they part. */
     IrInstr *value = ir_new_phi(fn, join, IR_WORD);
     IrBuilder b = ir_before(fn, ir_after_phis(join));
-    b.at = stores[0]->at;
-    IrInstr *store =
-        ir_store(&b, stores[0]->access, poly_build(&b, poly_of(polys, stores[0]->src[0])), value);
-    for (uint32_t i = 0; i < ways; i++) {
-        value->src[i] = stores[i]->src[1];
-        store->access.objects |= stores[i]->access.objects;
-        ir_remove(stores[i]);
+    b.at = model->at;
+    IrInstr *store = ir_store(&b, model->access, poly_build(&b, poly_of(polys, model->src[0])), value);
+    for (uint32_t i = 0; i < join->preds.count; i++) {
+        IrInstr *old = closing_store(join->preds.items[i]);
+        value->src[i] = old->src[1];
+        store->access.objects |= old->access.objects;
+        ir_remove(old);
     }
-    return true;
+}
+
+/* If only some ways have the store, they get a join of their own, which is returned. */
+static IrBlock *sink_one(IrFunction *fn, PolyCache *polys, IrBlock *join)
+{
+    uint32_t ways = join->preds.count;
+    if (ways > MOST_WAYS || (join->loop && join->loop->header == join))
+        return NULL;
+    for (uint32_t first = 0; first + 1 < ways; first++) {
+        const IrInstr *model = closing_store(join->preds.items[first]);
+        bool has_it[MOST_WAYS] = {0};
+        uint32_t count = 0;
+        for (uint32_t i = first; model && i < ways; i++) {
+            const IrInstr *store = closing_store(join->preds.items[i]);
+            count += has_it[i] = store && are_alike(polys, model, store);
+        }
+        if (count > 1) {
+            join = count == ways ? join : ir_funnel_edges(fn, join, has_it);
+            sink_into(fn, polys, join, model);
+            return join;
+        }
+    }
+    return NULL;
 }
 
 void sink_stores(IrFunction *fn, Lowering *lowering)
@@ -56,7 +69,7 @@ void sink_stores(IrFunction *fn, Lowering *lowering)
     PolyCache polys = {0};
     bool changed = false;
     IR_EACH_BLOCK (block, fn)
-        while (sink_into(fn, &polys, block))
+        for (IrBlock *join = block; (join = sink_one(fn, &polys, join));)
             changed = true;
     arena_free(&polys.arena);
     if (changed)

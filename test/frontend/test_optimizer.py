@@ -81,7 +81,8 @@ class Aliasing(FrontendCase):
             else if (b[i] % 3 == 0) { a[2 * i] = b[i - 1 + n]; a[2 * i + 1] = 2; }
             else { a[2 * i] = 100 / b[i]; a[2 * i + 1] = 3; }
         }"""
-        self.assertEqual(self.optimized(source).count("store "), 3)
+        dump = self.vc4cc("--skip-pass=specialize", "--dump-after=sink-stores", self.write("k.cl", source), "-o", "k")
+        self.assertEqual(dump.stdout.count("store."), 3)
         a, b, i = np.full((24, 2), 7, np.int32), np.arange(48, dtype=np.int32), np.arange(24)[:, None]
         self.launch(source, [a, b, np.int32(22)], 24)
         self.assert_same(a, np.select([i >= 22, i < 3, i % 5 == 0, i % 3 == 0],

@@ -72,7 +72,6 @@ bool inline_calls(Pipeline *p);
 
 bool lower_arithmetic(Pipeline *p);
 bool lower_memory_intrinsics(Pipeline *p);
-bool merge_stores(Pipeline *p);
 
 /* Some of LLVM's passes take quadratic time. Code beyond this point overflows every cache on the chip, and
  * gains little from them. */
