@@ -173,6 +173,7 @@ static void measure_heights(Builder *b)
     }
     for (uint32_t i = graph->count; i--;) {
         DependenceNode *node = &graph->nodes[i];
+
         /* A request that the next block receives. */
         if (b->block->ops.items[i].port >= QPU_WRITE_TMU0)
             node->height = max_u32(node->height, TMU_DELAY);

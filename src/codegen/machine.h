@@ -75,6 +75,7 @@ typedef struct {
     uint8_t mul_factor;     /* if not 0, the mul ALU takes this small immediate as operand 1 */
     uint8_t cond;
     bool sets_flags;
+    bool is_split;  /* a move that only renames a value for the spiller */
     bool publishes; /* a wait for stores that later loads through the caches rely on */
     uint8_t load_mode;
     uint8_t rotation;   /* its small-immediate code, or 0; by r5, operand 1 is the count */
@@ -226,6 +227,10 @@ static inline unsigned machine_result_class(const MachineOp *op)
 /* The classes that operand 0 or 1 may be read from. */
 static inline unsigned machine_operand_class(const MachineOp *op, unsigned index)
 {
+    /* From elsewhere, a rotation works within groups of four lanes, which is enough to broadcast one of the
+     * first. */
+    if (op->rotation > QPU_ROTATE_BY_R5 + QPU_LANES - 4 && op->port == QPU_WRITE_R5)
+        return IN_ANY & ~(unsigned)IN_B;
     if (op->rotation)
         return index ? IN_R5 : IN_ACCUMULATOR;
     return op->src[index].unpack ? IN_A : IN_ANY;

@@ -326,7 +326,8 @@ bool allocator_unblock(Allocator *a, uint32_t index)
     const MachineOp *op = &a->block->ops.items[index];
     for (unsigned k = 0; k < 2; k++)
         if (op->src[k].kind == OPERAND_VALUE && !(classes_of(a, op->src[k].n) & machine_operand_class(op, k)))
-            return bring(a, op->src[k].n, machine_operand_class(op, k), op);
+            return bring(a, op->src[k].n, k || !op->rotation ? machine_operand_class(op, k) : IN_ACCUMULATOR,
+                         op);
     if (machine_is_tied(op) && home_register(a, op->src[OPERAND_TIED].n) >= REG_R4)
         return allocator_evict(a, op->src[OPERAND_TIED].n, IN_GENERAL, op);
 

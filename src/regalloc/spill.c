@@ -322,6 +322,8 @@ void spill(MachineFunction *fn)
     EACH_BLOCK (block, fn)
         drop_spilled_phis(&spiller, block);
     store_spills(&spiller);
+    if (spiller.lane_registers)
+        rejoin_at_exits(&spiller);
     arena_free(&scratch);
     find_live_values(fn);
 }

@@ -27,8 +27,8 @@ static void find_recomputable(Spiller *spiller, const MachineOp *op)
 {
     Life *life = &spiller->lives[op->dst];
     bool derived = false;
-    if (!op->dst || op->kind != OP_ALU || op->cond != QPU_ALWAYS || op->port || op->rotation ||
-        machine_units(op))
+    if (!op->dst || op->is_split || op->kind != OP_ALU || op->cond != QPU_ALWAYS || op->port ||
+        op->rotation || machine_units(op))
         return;
     EACH_USE (use, op) {
         const Life *operand = &spiller->lives[use->n];
@@ -431,6 +431,10 @@ void plan_spills(Spiller *spiller)
     measure_lives(spiller);
     spiller->growth = ARENA_NEW(spiller->scratch, uint32_t, spiller->fn->block_count);
     reserve_lane_registers(spiller, lane_registers_wanted(spiller));
+    if (spiller->lane_registers) {
+        split_at_exits(spiller);
+        measure_lives(spiller);
+    }
     /* One register stays free for a spilled value's definition. */
     Sweep sweep = {.spiller = spiller,
                    .limit = spiller->registers - 1,

@@ -38,6 +38,10 @@ typedef struct {
 
 void plan_spills(Spiller *spiller);
 
+/* The first needs `lives`, and leaves them out of date. The second leaves its moves dead. */
+void split_at_exits(Spiller *spiller);
+void rejoin_at_exits(Spiller *spiller);
+
 /* Replaces OP_SPILL and OP_RELOAD, and stores each value that needs it after its definition. */
 void store_spills(Spiller *spiller);
 
