@@ -192,6 +192,7 @@ static IrAccess parse_access(Parser *p)
     access.coherent = accept_token(p, ".coherent");
     access.unaligned = accept_token(p, ".unaligned");
     access.some_active = accept_token(p, ".some_active");
+    access.lanes_apart = accept_token(p, ".lanes_apart");
     access.elements = accept_token(p, "*") ? (uint8_t)parse_number(p) : 0;
     if (accept_token(p, "{"))
         for (access.objects = 0; !accept_token(p, "}"); accept_token(p, ","))
@@ -265,6 +266,8 @@ static void parse_instr(Parser *p)
         instr->src[i] = p->operands.items[i];
     if (accept_token(p, "<="))
         instr->bound = parse_number(p);
+    if (accept_token(p, "<<"))
+        instr->low_zeros = (uint8_t)parse_number(p);
     if (accept_token(p, "at")) {
         instr->at.file = parse_number(p);
         expect(p, ":");

@@ -58,9 +58,9 @@ static void print_name(FILE *out, const char *const *names, uint32_t index)
 static void print_access(FILE *out, IrAccess access)
 {
     print_name(out, ir_space_names, access.space);
-    fprintf(out, ".%u%s%s%s%s", access.bytes, access.is_volatile ? ".volatile" : "",
+    fprintf(out, ".%u%s%s%s%s%s", access.bytes, access.is_volatile ? ".volatile" : "",
             access.coherent ? ".coherent" : "", access.unaligned ? ".unaligned" : "",
-            access.some_active ? ".some_active" : "");
+            access.some_active ? ".some_active" : "", access.lanes_apart ? ".lanes_apart" : "");
     if (access.elements)
         fprintf(out, "*%u", access.elements);
     if (access.objects == IR_ANY_OBJECT)
@@ -106,6 +106,8 @@ void ir_print_instr(FILE *out, const IrInstr *instr)
             fprintf(out, "%sb%u", separator, instr->block->succ[i]->id);
     if (instr->bound)
         fprintf(out, " <= %u", instr->bound);
+    if (instr->low_zeros)
+        fprintf(out, " << %u", instr->low_zeros);
     if (instr->at.line)
         fprintf(out, " at %u:%u", instr->at.file, instr->at.line);
 }

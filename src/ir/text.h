@@ -19,7 +19,7 @@
  *
  * Truth values are `true`, `false`, `undef.bool`, `phi.bool` and `select.bool`. An access without braces may
  * touch any object, and its flags and any `*elements` follow its size. An `imm` follows the operation's name
- * and a dot, and a promised `bound` follows the operands and `<=`.
+ * and a dot, and a promised `bound` follows the operands and `<=`, then `low_zeros` and `<<`.
  */
 #ifndef VC4CC_IR_TEXT_H
 #define VC4CC_IR_TEXT_H

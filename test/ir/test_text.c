@@ -10,7 +10,7 @@ static Arena arena;
 static const char every_form[] = "func @sum private_bytes=16 vpm_rows=5 object=0+16 {\n"
                                  "b0:\n"
                                  "    %0 = input.argument.3\n"
-                                 "    %1 = global_id.2 <= 99\n"
+                                 "    %1 = global_id.2 <= 99 << 4\n"
                                  "    jump b1\n"
                                  "b1 from b1, b0:\n"
                                  "    %3 = phi %8, -1\n"
