@@ -59,7 +59,7 @@ typedef struct {
 typedef struct {
     VariantRules rules;
     const uint64_t *code;   /* position-independent; starts at its first word */
-    const uint32_t *inputs; /* what the uniform stream holds; only plan.c interprets them */
+    const uint32_t *inputs; /* what the uniform stream holds; only the planner interprets them */
     const BlobLine *lines;
     const BlobRemark *remarks;
     uint32_t code_count, input_count, line_count, remark_count;

@@ -1,4 +1,4 @@
-/* The contract between compiled code and the launch planner (plan.c). docs/architecture.md explains it. */
+/* The contract between compiled code and the launch planner (plan.h). docs/architecture.md explains it. */
 #ifndef VC4RT_VARIANT_H
 #define VC4RT_VARIANT_H
 

@@ -61,27 +61,18 @@ static bool may_interleave(const Selection *s, BuiltVariant narrower, uint32_t v
 
 static void add_ungrouped(Selection *s, const IrFunction *fn, VariantRules rules)
 {
-    VariantRules rows = rules;
-    rows.mapping = MAP_ROWS;
-    if (s->traits.flattens_range) {
-        rows.dimensions = 1;
-        add_variant(s, fn, rows);
-        rows.dimensions = rules.dimensions;
-    }
-    rows.lane_dimension = s->traits.lane_dimension;
-    rows.stack_dimension = s->traits.stack_dimension;
-    BuiltVariant outcome = add_variant(s, fn, rows);
+    rules.mapping = MAP_ROWS;
+    rules.lane_dimension = s->traits.lane_dimension;
+    rules.stack_dimension = s->traits.stack_dimension;
+    BuiltVariant widest = add_variant(s, fn, rules);
     /* A short kernel without loops waits for the store engine, and four vectors share a transfer. */
-    bool is_short = s->traits.size <= LARGEST_FOURFOLD;
-    rows.vectors = is_short && !s->traits.has_loop ? 4 : 2;
-    if (s->traits.flattens_range) {
-        rows.dimensions = 1;
-        rows.lane_dimension = rows.stack_dimension = 0;
-    }
-    for (; rows.vectors <= (is_short ? 4 : 2) && may_interleave(s, outcome, rows.vectors); rows.vectors *= 2)
-        outcome = add_variant(s, fn, rows);
+    uint32_t most = s->traits.size <= LARGEST_FOURFOLD ? 4 : 2;
+    for (rules.vectors = s->traits.has_loop ? 2 : most; rules.vectors <= most; rules.vectors *= 2)
+        if (may_interleave(s, widest, rules.vectors))
+            widest = add_variant(s, fn, rules);
     rules.mapping = MAP_FLAT;
-    if (rules.dimensions > 1 && !s->traits.flattens_range)
+    rules.vectors = 1;
+    if (rules.dimensions > 1)
         add_variant(s, fn, rules);
 }
 
@@ -110,36 +101,45 @@ static void add_in_registers(Selection *s, const IrFunction *fn, VariantRules ru
         add_variant(s, fn, rules);
 }
 
+/* Beside the VPM: registers for small groups, and RAM for a launch that asks for more than fits. */
+static void add_other_places(Selection *s, const IrFunction *fn, VariantRules rules)
+{
+    add_in_registers(s, fn, rules);
+    rules.local_place = LOCAL_IN_ONE_BLOCK;
+    add_variant(s, fn, rules);
+}
+
+/* For groups whose shape the kernel leaves open. */
+static void add_other_shapes(Selection *s, const IrFunction *fn, VariantRules rules, bool spills)
+{
+    VariantRules other = rules;
+    other.mapping = MAP_TEAM_ROWS;
+    if (rules.mapping != other.mapping)
+        add_variant(s, fn, other);
+    /* Only for want of registers, since much real code assumes that 32 items run in lockstep. */
+    rules.vectors = 1;
+    if (spills)
+        add_variant(s, fn, rules);
+    rules.mapping = MAP_PACKED;
+    rules.local_place = LOCAL_IN_ONE_BLOCK;
+    add_variant(s, fn, rules);
+}
+
 static void add_grouped(Selection *s, const IrFunction *fn, VariantRules rules)
 {
     rules = for_any_group(rules);
-    VariantRules other = rules;
-    other.local_place =
-        variant_has_teams(&rules) && is_enabled(s, ON_CHIP_STEP) ? LOCAL_IN_VPM : LOCAL_IN_ONE_BLOCK;
-    BuiltVariant outcome = add_variant(s, fn, other);
+    if (variant_has_teams(&rules) && is_enabled(s, ON_CHIP_STEP))
+        rules.local_place = LOCAL_IN_VPM;
+    BuiltVariant first = add_variant(s, fn, rules);
+    bool is_on_chip = first.variant.rules.local_place == LOCAL_IN_VPM;
     uint32_t size = required_size(&rules);
-    bool uses_vpm = outcome.variant.rules.local_place == LOCAL_IN_VPM;
-    if (uses_vpm) {
-        add_in_registers(s, fn, rules);
+    if (is_on_chip)
+        add_other_places(s, fn, rules);
+    if (!size)
+        add_other_shapes(s, fn, rules, first.variant.rules.spill_bytes);
+    rules.vectors *= 2;
+    if ((size ? size >= IR_LANES * rules.vectors : is_on_chip) && may_interleave(s, first, rules.vectors))
         add_variant(s, fn, rules);
-    }
-    other.vectors *= 2;
-    if ((size ? size >= IR_LANES * other.vectors : uses_vpm) && may_interleave(s, outcome, other.vectors))
-        add_variant(s, fn, other);
-    if (size)
-        return;
-    /* Only for want of registers, since much real code assumes that 32 items run in lockstep. */
-    other.vectors = 1;
-    if (outcome.variant.rules.spill_bytes)
-        add_variant(s, fn, other);
-    if (rules.mapping == MAP_TEAM_FLAT) {
-        other.mapping = MAP_TEAM_ROWS;
-        other.vectors = rules.vectors;
-        add_variant(s, fn, other);
-    }
-    rules.mapping = MAP_PACKED;
-    rules.vectors = 1;
-    add_variant(s, fn, rules);
 }
 
 static void add_general(Selection *s, IrFunction *fn, VariantRules rules)

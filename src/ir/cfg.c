@@ -8,6 +8,7 @@ enum { UNVISITED = -1 };
 static void order_blocks(IrFunction *fn, Arena *scratch)
 {
     uint32_t total = fn->blocks.count, depth = 0, free_slots = total;
+    assert(fn->blocks.items[0] && "a function has an entry");
     IrBlock **stack = ARENA_NEW(scratch, IrBlock *, total), **order = ARENA_NEW(scratch, IrBlock *, total);
     IR_EACH_BLOCK (block, fn) {
         block->index = (uint32_t)UNVISITED;
@@ -57,8 +58,9 @@ static void find_dominators(IrFunction *fn, Arena *scratch)
         }
         block->idom = idom;
     }
-    for (uint32_t i = count; --i;)
-        size[fn->blocks.items[i]->idom->index] += size[i] + 1;
+    for (uint32_t i = count; i--;)
+        if (fn->blocks.items[i]->idom)
+            size[fn->blocks.items[i]->idom->index] += size[i] + 1;
     IR_EACH_BLOCK (block, fn) {
         /* `dom_leave` grows to its final value as the children take their numbers. */
         block->dom_enter = block->dom_leave = block->idom ? block->idom->dom_leave + 1 : 0;

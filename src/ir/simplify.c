@@ -267,6 +267,7 @@ static IrValue constant_of(IrFunction *fn, IrType type, uint32_t bits)
 IrValue ir_simplify(IrBuilder *b, IrOp op, IrValue *src)
 {
     const IrOpInfo *info = &ir_op_info[op];
+    assert((info->srcs < 2 || src[1]) && (op != IR_SELECT || src[2]) && "the operation has all its operands");
     if (op == IR_SELECT)
         return selection(b, src[0], src[1], src[2]);
     if (info->srcs < 1)

@@ -39,6 +39,7 @@ static void add_store(Places *p, const IrInstr *store, bool has_rounds)
         place++;
     if (place == p->count && place < MOST_PLACES)
         p->places[p->count++] = store;
+    assert(place <= MOST_PLACES);
     p->objects[place] |= store->access.objects;
     p->writes[store->id] = 1ULL << place;
 }

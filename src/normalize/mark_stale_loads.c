@@ -121,7 +121,7 @@ static bool may_read_back(Staleness *s, const IrInstr *store, const IrInstr *loa
     bool moves = false;
     for (uint32_t i = 0; i < written->count; i++)
         moves |= poly_term_level(loop, &written->terms[i]) > 0;
-    if (!moves)
+    if (!loop || !moves)
         return !is_clear(&distance, store, load, 0);
     /* In later iterations the load must only get further away. */
     int64_t least;

@@ -16,14 +16,13 @@ typedef struct {
 typedef void Pass(IrFunction *fn, Lowering *lowering);
 
 /* On one work-item's code. */
-Pass enclose_locks, promote_private, mark_stale_loads, split_loops, unroll_rows, merge_accesses,
-    fold_group_ids, bound_counters, sink_stores, forward_stores, merge_narrow_loads, mark_gathers,
-    map_work_items, split_lanes;
+Pass enclose_locks, promote_private, fold_group_ids, bound_counters, sink_stores, forward_stores,
+    mark_stale_loads, mark_gathers, split_loops, unroll_rows, merge_accesses, merge_narrow_loads;
 /* From there to a QPU's. */
-Pass mask_divergence, replicate_vectors;
+Pass map_work_items, split_lanes, mask_divergence, replicate_vectors;
 /* On a QPU's code. */
-Pass gather_atomics, local_on_chip, lower_barriers, regroup_addresses, count_down, raise_loads,
-    reverse_stores, interleave_stores, stack_stores, lower_atomics, lower_dma, slide_windows, buffer_rows,
+Pass gather_atomics, local_on_chip, lower_barriers, regroup_addresses, raise_loads, reverse_stores,
+    interleave_stores, stack_stores, lower_atomics, lower_dma, count_down, slide_windows, buffer_rows,
     stream_loads, pack_loads, prefetch_loads, lower_loads, lower_divide, lower_multiply, meter_work,
     sink_invariants, warm_code;
 

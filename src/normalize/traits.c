@@ -105,6 +105,7 @@ KernelTraits find_traits(IrFunction *fn)
 {
     ir_normalize_loops(fn);
     KernelTraits traits = {.dimensions = 1, .has_loop = fn->loops.count};
+    bool counts_groups = false, reads_later_items = false;
     IR_EACH_BLOCK (block, fn) {
         IR_EACH_INSTR (instr, block) {
             traits.size++;
@@ -112,12 +113,13 @@ KernelTraits find_traits(IrFunction *fn)
                 traits.dimensions = max_u32(traits.dimensions, instr->imm + 1);
             traits.needs_groups |=
                 instr->op == IR_BARRIER || (ir_is(instr, IR_MEMORY) && instr->access.space == IR_LOCAL);
-            traits.flattens_range |=
-                instr->op == IR_INPUT && (instr->imm == VARIANT_INPUT(INPUT_GLOBAL_SIZE, 0) ||
-                                          instr->imm == VARIANT_INPUT(INPUT_NUM_GROUPS, 0));
+            counts_groups |= instr->op == IR_INPUT && instr->imm == VARIANT_INPUT(INPUT_NUM_GROUPS, 0);
+            reads_later_items |= is_id(instr) && instr->op != IR_GROUP_ID && instr->imm;
         }
     }
-    traits.flattens_range &= traits.dimensions > 1;
+    /* Code from CUDA numbers its groups across two dimensions, only in case one cannot hold them all. */
+    if (counts_groups && !reads_later_items && !traits.needs_groups)
+        traits.dimensions = 1;
     choose_dimensions(fn, &traits);
     return traits;
 }

@@ -6,11 +6,10 @@
 
 typedef struct {
     uint32_t size;            /* in instructions */
-    uint32_t dimensions;      /* up to the last whose ids it reads */
+    uint32_t dimensions;      /* that its range is likely to have */
     uint32_t lane_dimension;  /* along which memory is most nearly contiguous */
     uint32_t stack_dimension; /* along which neighbours load the same words in a loop; else the lanes' */
     bool needs_groups;        /* it has barriers or local memory */
-    bool flattens_range;      /* it joins ids into one, so its range is likely to have one dimension */
     bool gathers;             /* in a loop: more vectors would only crowd the caches */
     bool has_loop;
 } KernelTraits;

@@ -5,9 +5,10 @@
 #include <assert.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
 
-#define UNREACHABLE(why) (assert(0 && (why)), abort())
+#define UNREACHABLE(why) (fprintf(stderr, "%s:%d: internal error: %s\n", __FILE__, __LINE__, why), abort())
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 typedef struct ArenaChunk ArenaChunk;
