@@ -112,6 +112,7 @@ static Piece *connect(Layout *l, Piece *piece, const Piece *follower)
     if (end->kind == OP_RETURN || end->kind == OP_CALL) {
         set_branch(piece, QPU_BR_ALWAYS, routine_piece(l, end->kind == OP_CALL ? end->imm : ROUTINE_FINISH));
     } else if (end->kind == OP_BRANCH) {
+        assert(onward && "a branch has two successors");
         Piece *first = piece_for(l, block->succ[0]);
         bool invert =
             first == follower || (onward != follower && onward->block->frequency > first->block->frequency);

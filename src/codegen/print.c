@@ -78,12 +78,13 @@ static void print_block(FILE *out, const MachineFunction *fn, const MachineBlock
 
 void codegen_print(FILE *out, const MachineFunction *fn)
 {
-    if (!fn->blocks)
+    if (!fn->blocks) {
         ir_print(out, fn->ir);
-    else if (!fn->result.code)
+    } else if (!fn->result.code) {
         EACH_BLOCK (block, fn)
             print_block(out, fn, block);
-    for (uint32_t i = 0; i < fn->result.code_count; i++)
-        fprintf(out, "%#7x  %s\n", i * QPU_INSTRUCTION_BYTES,
-                qpu_disassemble(fn->result.code[i], i * QPU_INSTRUCTION_BYTES).text);
+    } else {
+        for (uint32_t i = 0, address = 0; i < fn->result.code_count; i++, address += QPU_INSTRUCTION_BYTES)
+            fprintf(out, "%#7x  %s\n", address, qpu_disassemble(fn->result.code[i], address).text);
+    }
 }

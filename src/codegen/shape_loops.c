@@ -71,7 +71,7 @@ static void visit_use(IrFunction *fn, Plan *plan, IrValue *use, const IrBlock *a
 {
     const IrLoop *loop = (*use)->block->loop;
     bool outside = !ir_loop_contains(loop, at);
-    if ((*use)->op == IR_PHI && outside)
+    if ((*use)->op == IR_PHI && outside && plan->exit)
         *use = last_value(fn, plan, *use);
     else if (outside ? !plan->exit : at != plan->sink_to && at != ir_latch(loop))
         plan->sink_to = NULL;

@@ -88,7 +88,7 @@ static void choose(Chooser *c, uint32_t value)
     MachineValue *values = c->fn->values.items;
     const Node *node = &c->nodes[value];
     int64_t for_a = node->wish_for_a;
-    for (uint32_t at = node->rivalries; at; at = c->rivalries.items[at - 1].next) {
+    for (uint32_t at = node->rivalries; at && c->rivalries.items; at = c->rivalries.items[at - 1].next) {
         const Rivalry *rivalry = &c->rivalries.items[at - 1];
         uint8_t file = values[rivalry->other].file;
         for_a += file == IN_B ? rivalry->weight : file == IN_A ? -(int64_t)rivalry->weight : 0;

@@ -20,6 +20,7 @@ typedef struct {
 typedef struct {
     Spiller *spiller;
     MachineFunction *fn;
+    uint32_t frequency; /* of the block at hand */
     uint32_t *name;     /* by value: the copy that is in a register, or 0 */
     uint32_t *next_use; /* by value */
     bool *is_hoisted;
@@ -58,6 +59,7 @@ static uint32_t reload(Rewriter *r, uint32_t value, IrLocation at)
                                               : reload(r, use->n, at);
     } else {
         life->stored = true;
+        life->traffic += r->frequency;
     }
     op.at = at;
     op.dst = machine_new_value(r->fn, info.uniform);
@@ -189,7 +191,7 @@ static void add_phi_steps(Rewriter *r, const MachineBlock *block, const MachineB
         if (life->twin && operand_is(operand, life->twin) && block->pred_index == 1) {
             spiller->lives[life->twin].stored = true;
             life->end = max_u32(life->end, spiller->lives[life->twin].end);
-            life->weight += spiller->lives[life->twin].weight;
+
         } else if (operand.kind != OPERAND_NONE && !operand_is(operand, phi->dst))
             add_step(r, (MachineOp){.kind = OP_SPILL, .imm = phi->dst, .src = {operand}},
                      machine_end(block)->at);
@@ -259,6 +261,7 @@ static void rewrite_block(Rewriter *r, MachineBlock *block)
     const MachineBlock *join = machine_phi_block(r->fn, block);
     uint32_t start = spiller->block_start[block->ir->index], end = end_position(spiller, block->ir->index);
     leave_loops(r, block);
+    r->frequency = block->frequency;
     r->steps.count = r->out.count = 0;
     for (uint32_t i = 0; i + 1 < block->ops.count; i++)
         add_step(r, block->ops.items[i], block->ops.items[i].at);

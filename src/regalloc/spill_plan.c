@@ -135,7 +135,6 @@ static void reserve_lane_registers(Spiller *spiller, uint32_t count)
         fn->usable &= ~(1ULL << (31 - __builtin_clz((uint32_t)fn->usable)));
 }
 
-/* Registers beyond its values' that an inner loop has a use for: for constants, and for the scheduler. */
 static uint32_t room_wanted(const Spiller *spiller, const IrLoop *loop)
 {
     enum { MOST_CONSTANTS = 12 };
@@ -152,26 +151,34 @@ static uint32_t room_wanted(const Spiller *spiller, const IrLoop *loop)
     return min_u32(constants, MOST_CONSTANTS) + 2 * spare_registers(spiller);
 }
 
-/* At least one if anything may go to memory, since the spill area's address takes a lane. */
-static uint32_t lane_registers_wanted(const Spiller *spiller)
+/* Returns the room that is wanted at each position. */
+static uint32_t *measure_loop_needs(Spiller *spiller, const uint32_t *live)
 {
-    uint32_t *live = count_live(spiller, has_register), *uniform = count_live(spiller, fits_in_a_lane);
-    uint32_t *room = ARENA_NEW(spiller->scratch, uint32_t, spiller->position_count), lanes = 0;
+    uint32_t *room = ARENA_NEW(spiller->scratch, uint32_t, spiller->position_count);
+    spiller->needs = ARENA_NEW(spiller->scratch, LoopNeeds, spiller->fn->block_count);
     VEC_EACH (each, spiller->fn->ir->loops) {
         const IrLoop *loop = *each;
-        uint32_t wanted = room_wanted(spiller, loop), peak = 0;
-        for (uint32_t i = spiller->block_start[loop->header->index];
-             wanted && i < spiller->block_start[loop->end]; i++) {
-            room[i] = wanted;
-            peak = max_u32(peak, live[i]);
+        LoopNeeds *needs = &spiller->needs[loop->header->index];
+        uint32_t start = spiller->block_start[loop->header->index];
+        needs->room = room_wanted(spiller, loop);
+        for (uint32_t i = start; needs->room && i < spiller->block_start[loop->end]; i++) {
+            room[i] = needs->room;
+            needs->growth = max_u32(needs->growth, live[i] - min_u32(live[i], live[start]));
         }
-        spiller->growth[loop->header->index] =
-            wanted ? peak + wanted - live[spiller->block_start[loop->header->index]] : 0;
     }
-    for (uint32_t i = 0; i < spiller->position_count; i++)
-        if (live[i] + OPERAND_COUNT + room[i] >= spiller->registers)
-            lanes = max_u32(
-                lanes, 1 + min_u32(uniform[i], live[i] + 2 * OPERAND_COUNT + room[i] - spiller->registers));
+    return room;
+}
+
+/* At least one if anything may go to memory, since the spill area's address takes a lane. */
+static uint32_t lane_registers_wanted(Spiller *spiller)
+{
+    uint32_t *live = count_live(spiller, has_register), *uniform = count_live(spiller, fits_in_a_lane);
+    uint32_t *room = measure_loop_needs(spiller, live), lanes = 0;
+    for (uint32_t i = 0; i < spiller->position_count; i++) {
+        uint32_t wanted = live[i] + OPERAND_COUNT + room[i];
+        if (wanted >= spiller->registers)
+            lanes = max_u32(lanes, 1 + min_u32(uniform[i], wanted + OPERAND_COUNT - spiller->registers));
+    }
     return min_u32((lanes + QPU_LANES - 1) / QPU_LANES, spiller->registers / 8);
 }
 
@@ -184,7 +191,7 @@ typedef struct {
 /* What spilling a value costs for each position that it frees. */
 static uint64_t spill_cost(const Sweep *sweep, uint32_t value)
 {
-    enum { RECOMPUTE_COST = 2, LANE_COST = 3, MEMORY_COST = 12 };
+    enum { RECOMPUTE_COST = 2, LANE_COST = 3, MEMORY_COST = 48 };
     const Spiller *spiller = sweep->spiller;
     const Life *life = &spiller->lives[value];
     uint64_t cost = (life->weight + 1) * (life->recomputable               ? RECOMPUTE_COST
@@ -263,29 +270,58 @@ static void fit_phi_operands(Sweep *sweep, const MachineBlock *block, const Mach
     }
 }
 
-/* Sends uniform values that are seldom used to spare lanes, so that an inner loop gets the room that it
- * wants. */
-static void make_room_for_loop(Sweep *sweep, const MachineBlock *header)
+/* How many values the loop would have to fetch from memory on every turn. */
+static uint32_t count_fetched(const Spiller *spiller, const IrLoop *loop)
+{
+    uint32_t count = 0;
+    for (uint32_t index = loop->header->index; index < loop->end; index++)
+        VEC_EACH (op, spiller->fn->blocks[index].ops)
+            EACH_USE (use, op) {
+                Life *life = &spiller->lives[use->n];
+                bool fetched =
+                    life->spilled && !life->recomputable && !ir_loop_contains(loop, life->block->ir);
+                count += fetched && life->counted_in != loop && spiller->fn->blocks[index].frequency;
+                life->counted_in = loop;
+            }
+    return count;
+}
+
+/* Spills the active value that is used least, if that is less than once a turn. */
+static bool spill_idlest(Sweep *sweep, const MachineBlock *header, bool only_cheap)
 {
     Spiller *spiller = sweep->spiller;
-    uint32_t growth = spiller->growth[header->ir->index];
-    while (growth && spiller->lane_registers && sweep->count + growth > sweep->limit && sweep->lanes_left) {
-        uint32_t victim = 0;
-        uint64_t least = header->frequency;
-        for (uint32_t i = 0; i < sweep->count; i++) {
-            const Life *life = &spiller->lives[sweep->active[i]];
-            if (life->weight < least && (life->recomputable || fits_in_a_lane(spiller, sweep->active[i])) &&
-                life->block != header) {
-                least = life->weight;
-                victim = i;
-            }
+    uint32_t victim = 0;
+    uint64_t least = header->frequency;
+    for (uint32_t i = 0; i < sweep->count; i++) {
+        const Life *life = &spiller->lives[sweep->active[i]];
+        bool cheap = life->recomputable || (sweep->lanes_left && fits_in_a_lane(spiller, sweep->active[i]));
+        if (life->weight < least && (cheap || !only_cheap) && life->block != header) {
+            least = life->weight;
+            victim = i;
         }
-        if (least == header->frequency)
-            return;
-        sweep->lanes_left -= !spiller->lives[sweep->active[victim]].recomputable;
-        mark_spilled(spiller, sweep->active[victim]);
-        sweep->active[victim] = sweep->active[--sweep->count];
     }
+    if (least == header->frequency)
+        return false;
+    sweep->lanes_left -= sweep->lanes_left && fits_in_a_lane(spiller, sweep->active[victim]);
+    mark_spilled(spiller, sweep->active[victim]);
+    sweep->active[victim] = sweep->active[--sweep->count];
+    return true;
+}
+
+/* Values that only pass through an inner loop make way for it: cheap ones for all that it wants, and any for
+ * what it would otherwise fetch. */
+static void make_room_for_loop(Sweep *sweep, const MachineBlock *header)
+{
+    const Spiller *spiller = sweep->spiller;
+    LoopNeeds needs = spiller->needs[header->ir->index];
+    if (!needs.room || !spiller->lane_registers)
+        return;
+    uint32_t fetched = count_fetched(spiller, header->ir->loop), growth = needs.growth + fetched;
+    while (sweep->count + growth + needs.room > sweep->limit && spill_idlest(sweep, header, true))
+        continue;
+    while (fetched && sweep->count + growth + spare_registers(spiller) + 2 > sweep->limit &&
+           spill_idlest(sweep, header, false))
+        continue;
 }
 
 static void sweep_block(Sweep *sweep, const MachineBlock *block)
@@ -365,7 +401,9 @@ static void gather_candidates(Hoister *hoister, const IrLoop *loop)
                     hoister->candidate_of[use->n] = hoister->candidates.count;
                 }
                 hoister->candidates.items[hoister->candidate_of[use->n] - 1].weight +=
-                    (uint64_t)block->frequency * (life->recomputable ? 1 : 4);
+                    (uint64_t)block->frequency * (life->recomputable                ? 1
+                                                  : fits_in_a_lane(spiller, use->n) ? 2
+                                                                                    : 32);
             }
     }
     VEC_EACH (candidate, hoister->candidates)
@@ -410,7 +448,10 @@ static void hoist_reloads(Spiller *spiller)
         uint32_t refusals = 0;
         gather_candidates(&hoister, loop);
         VEC_EACH (candidate, hoister.candidates) {
-            if (raise_pressure(&hoister, loop, candidate->value, 0) + 1 + spare_registers(spiller) <
+            bool is_cheap =
+                spiller->lives[candidate->value].recomputable || fits_in_a_lane(spiller, candidate->value);
+            if (raise_pressure(&hoister, loop, candidate->value, 0) + 1 +
+                    (is_cheap ? spare_registers(spiller) : 0) <
                 spiller->registers) {
                 raise_pressure(&hoister, loop, candidate->value, 1);
                 VEC_PUSH(spiller->scratch, spiller->hoisted[loop->header->index], candidate->value);
@@ -429,7 +470,7 @@ static bool keeps_register_between_blocks(const Spiller *spiller, uint32_t value
 void plan_spills(Spiller *spiller)
 {
     measure_lives(spiller);
-    spiller->growth = ARENA_NEW(spiller->scratch, uint32_t, spiller->fn->block_count);
+
     reserve_lane_registers(spiller, lane_registers_wanted(spiller));
     if (spiller->lane_registers) {
         split_at_exits(spiller);

@@ -330,8 +330,7 @@ void store_spills(Spiller *spiller)
     for (uint32_t value = 1; value < spiller->life_count; value++) {
         const Life *life = &spiller->lives[value];
         if (life->stored && place_owner(spiller, value) == value)
-            VEC_PUSH(spiller->scratch, s.stored,
-                     (Ranked){~((life->weight << 16) / (life->end - life->start + 64)), value});
+            VEC_PUSH(spiller->scratch, s.stored, (Ranked){~(life->traffic + life->block->frequency), value});
     }
     if (!s.stored.count)
         return;

@@ -16,13 +16,20 @@ typedef struct {
     const MachineBlock *block;
     const MachineOp *definition; /* NULL for phis and constants */
     uint64_t weight;             /* how often it is defined or used */
-    const IrLoop *counted_in;
-    uint32_t twin;              /* a loop's phi and its next value, if they can share a place in memory */
-    bool global;                /* a phi, or used in another block */
-    bool recomputable, derived; /* derived: from other values, not only constants */
-    bool spilled;               /* no register is set aside for it */
-    bool stored;                /* some reload needs it in memory */
+    uint64_t traffic;            /* how often it is in fact reloaded */
+    const IrLoop *counted_in;    /* keeps a count of a loop's operands from taking it twice */
+    uint32_t twin;               /* a loop's phi and its next value, if they can share a place in memory */
+    bool global;                 /* a phi, or used in another block */
+    bool recomputable, derived;  /* derived: from other values, not only constants */
+    bool spilled;                /* no register is set aside for it */
+    bool stored;                 /* some reload needs it in memory */
 } Life;
+
+/* Registers that an inner loop wants beyond those that are live into it. */
+typedef struct {
+    uint32_t growth; /* for its own values */
+    uint32_t room;   /* for constants, and to give the scheduler some freedom */
+} LoopNeeds;
 
 typedef struct {
     MachineFunction *fn;
@@ -32,7 +39,7 @@ typedef struct {
     uint32_t life_count, position_count;
     uint32_t *block_start; /* by block index, and one more */
     ValueList *hoisted;  /* by the index of a loop's header: spilled values that get a register in the loop */
-    uint32_t *growth;    /* likewise: how many more registers an inner loop wants than are live into it */
+    LoopNeeds *needs;    /* likewise */
     uint32_t *residents; /* by position: how many global values have a register after it */
 } Spiller;
 
