@@ -5,6 +5,7 @@ BENCH_ENVIRONMENT = OCL_ICD_VENDORS="$(abspath $(BUILD))/vc4rt.icd" VC4RT_COMPIL
 .PHONY: bench bench-kernels chart
 bench: bench-kernels
 	$(BENCH_ENVIRONMENT) bench/run --suite bench/everyday
+	$(BENCH_ENVIRONMENT) bench/forms
 	bench/compile-time --vc4cc $(BUILD)/vc4cc --clang clang-$(LLVM_VERSION)
 
 bench-kernels:

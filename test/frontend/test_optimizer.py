@@ -33,6 +33,14 @@ class Unrolling(FrontendCase):
         }""")
         self.assertLess(code.count("\n"), 40)
 
+    def test_nothing_is_unrolled_at_O0(self):
+        source = "kernel void k(global int *a) { for (int i = 1; i < 4; i++) a[get_global_id(0)] += i; }"
+        self.assertIn(" phi ", self.optimized(source, "-O0"))
+        self.assertNotIn(" phi ", self.optimized(source))
+
+    def test_a_loop_without_effect_goes(self):
+        self.assertNotIn(" phi ", self.optimized("kernel void k(int n) { for (int i = 0; i < n; i++); }"))
+
     def test_pragmas(self):
         def loads(pragma, trips):
             return self.optimized(f"kernel void k(global float *a, int n) {{ float s = 0;\n{pragma}\n"

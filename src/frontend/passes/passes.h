@@ -26,12 +26,12 @@
 #define PASSES_SCALARIZE_QUICKLY "function(sroa," SCALARIZER ",instsimplify,simplifycfg)"
 #define PASSES_ROTATE "function(simplifycfg,loop(loop-rotate),instsimplify,simplifycfg)"
 #define PASSES_UNROLL "function(loop(loop-unroll-full),early-cse,simplifycfg," INSTCOMBINE ",sroa)"
-#define MOVE_MEMORY "early-cse<memssa>,loop-mssa(licm),gvn<no-pre>,dse,adce," INSTCOMBINE ",simplifycfg"
+#define MOVE_MEMORY \
+    "early-cse<memssa>,loop-mssa(licm),gvn<no-pre>,dse,adce,loop(loop-deletion)," INSTCOMBINE ",simplifycfg"
 #define PASSES_OPTIMIZE \
     "function(simplifycfg<hoist-common-insts>,reassociate,correlated-propagation," MOVE_MEMORY ")"
 #define PASSES_REOPTIMIZE "function(" MOVE_MEMORY ")"
 #define PASSES_FINISH "function(lower-constant-intrinsics," SCALARIZER "," LOWER_SWITCH ",dce),globaldce"
-#define PASSES_SWEEP "function(early-cse,simplifycfg,instsimplify)"
 #define PASSES_PRUNE "function(simplifycfg)"
 
 #define PRINTF_BUFFER "__vc4_printf_buffer"
