@@ -1,6 +1,8 @@
 /* Making machine operations and asking what they do. */
 #include "codegen/machine.h"
 
+#include "ir/cfg.h"
+
 uint32_t machine_new_value(MachineFunction *fn, bool uniform)
 {
     VEC_PUSH(fn->arena, fn->values, (MachineValue){.uniform = uniform});
@@ -84,6 +86,18 @@ bool machine_has_effect(const MachineOp *op)
 {
     return op->kind >= OP_SPILL || op->sets_flags || (machine_units(op) & ~(unsigned)UNIT_SFU) ||
            (op->port && op->port < QPU_FILE_REGISTERS);
+}
+
+IrBlock **find_only_exits(Arena *arena, const IrFunction *fn)
+{
+    IrBlock **exits = ARENA_NEW(arena, IrBlock *, fn->blocks.count);
+    uint32_t *counts = ARENA_NEW(arena, uint32_t, fn->blocks.count);
+    IR_EACH_BLOCK (block, fn)
+        for (uint32_t i = 0; i < block->succ_count; i++)
+            for (const IrLoop *loop = block->loop; loop && !ir_loop_contains(loop, block->succ[i]);
+                 loop = loop->parent)
+                exits[loop->header->index] = counts[loop->header->index]++ ? NULL : block->succ[i];
+    return exits;
 }
 
 MachineBlock *machine_phi_block(const MachineFunction *fn, const MachineBlock *block)

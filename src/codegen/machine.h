@@ -94,6 +94,9 @@ typedef struct {
     Operand *src; /* by predecessor; OPERAND_NONE where undefined */
 } MachinePhi;
 
+/* A goal may have a goal, and so on, round in a circle. */
+enum { LONGEST_GOAL_CHAIN = 4 };
+
 typedef struct {
     uint32_t constant;
     bool is_constant; /* has no definition: the spiller loads it where it is needed */
@@ -119,8 +122,8 @@ typedef struct {
 typedef struct Bundle Bundle;
 
 typedef struct {
-    const IrBlock *ir; /* for edges and loops; blocks have the same index in both forms */
-    uint32_t frequency, stalls;
+    const IrBlock *ir;            /* for edges and loops; blocks have the same index in both forms */
+    uint32_t frequency;           /* eight times more in each loop; 0 if cold */
     uint8_t loads_outstanding[2]; /* on each TMU, when it starts */
     uint32_t lent_slots; /* of a loop's header: delay slots of the back edge that it had better fill */
     uint32_t pred_index; /* among the predecessors of its only successor */
@@ -193,6 +196,19 @@ static inline bool operand_is(Operand operand, uint32_t value)
     return operand.kind == OPERAND_VALUE && operand.n == value;
 }
 
+static inline bool same_operand(Operand a, Operand b)
+{
+    return a.kind == b.kind && a.n == b.n && a.unpack == b.unpack;
+}
+
+/* The read port that the operand takes wherever values may be: IN_A, IN_B or 0. */
+static inline unsigned fixed_port(Operand operand)
+{
+    if (operand.kind == OPERAND_PORT_A || operand.unpack)
+        return IN_A;
+    return operand.kind == OPERAND_PORT_B || operand.kind == OPERAND_SMALL ? IN_B : 0;
+}
+
 static inline bool machine_uses(const MachineOp *op, uint32_t value)
 {
     EACH_USE (use, op)
@@ -250,6 +266,9 @@ static inline bool machine_is_header(const MachineBlock *block)
 {
     return block->ir->loop && block->ir->loop->header == block->ir;
 }
+
+/* For each loop, by its header's index, the block that its only exit leads to, or NULL. */
+IrBlock **find_only_exits(Arena *arena, const IrFunction *fn);
 
 /* The block whose phis take operands from this one, or NULL. */
 MachineBlock *machine_phi_block(const MachineFunction *fn, const MachineBlock *block);

@@ -16,6 +16,8 @@ typedef struct {
     uint32_t arrives;  /* on the clock, which also counts stalls */
     uint32_t pressure; /* live values just before it, were the rest issued in order */
     uint32_t waits_for;
+    uint32_t refused_in; /* the last attempt at which it did not fit */
+    IssueResult refusal;
     int32_t score;
     bool issued;
 } Pending;
@@ -28,7 +30,8 @@ typedef struct {
     uint32_t ready[WINDOW], ready_count;
     uint32_t oldest, horizon; /* the window */
     uint32_t cycle, clock;
-    uint32_t pressure_limit;
+    uint32_t attempt; /* counts bundles and copies: more operations in a bundle make no room for another */
+    uint32_t pressure_limit, most_failures;
     uint32_t careful_until; /* the cycle before which the back edge will borrow instructions */
     uint32_t slot_fillers;  /* operations left that the branch does not wait for */
 } Scheduler;
@@ -196,7 +199,7 @@ static bool issue_best(Scheduler *s, Outlook *outlook)
     *outlook = (Outlook){0};
     for (uint32_t i = 0, failures = 0; i < s->ready_count; i++) {
         uint32_t index = s->ready[i];
-        const Pending *pending = &s->pending[index];
+        Pending *pending = &s->pending[index];
         if (s->a->insisting && index != s->oldest)
             continue;
         if (s->cycle < s->careful_until && !is_harmless_on_exit(s, &s->ops[index]))
@@ -206,15 +209,18 @@ static bool issue_best(Scheduler *s, Outlook *outlook)
             continue;
         }
         if (!bundle_has_room(s->a->bundle, &s->ops[index]) ||
-            (failures > MOST_FAILURES && s->a->bundle->count) || !keeps_pressure_low(s, index))
+            (failures > s->most_failures && s->a->bundle->count) || !keeps_pressure_low(s, index))
             continue;
         if (pending->arrives > s->clock) {
             if (!outlook->stalled || pending->arrives < s->pending[outlook->stalled - 1].arrives)
                 outlook->stalled = index + 1;
             continue;
         }
-        IssueResult result =
-            allocator_issue(s->a, index, index == s->oldest || s->graph.nodes[index].before_branch);
+        bool urgent = index == s->oldest || s->graph.nodes[index].before_branch;
+        bool hopeless = pending->refused_in == s->attempt && pending->refusal == ISSUE_CONFLICT;
+        IssueResult result = pending->refusal =
+            hopeless ? ISSUE_CONFLICT : allocator_issue(s->a, index, urgent);
+        pending->refused_in = s->attempt;
         if (result == ISSUE_DONE) {
             update_pressure(s, index);
             for (s->ready_count--; i < s->ready_count; i++)
@@ -223,7 +229,7 @@ static bool issue_best(Scheduler *s, Outlook *outlook)
             return true;
         }
         failures++;
-        if (result == ISSUE_NOT_NOW && !outlook->blocked)
+        if (result != ISSUE_LATER && !outlook->blocked)
             outlook->blocked = index + 1;
     }
     return false;
@@ -233,6 +239,7 @@ static bool issue_best(Scheduler *s, Outlook *outlook)
 static bool fill_bundle(Scheduler *s)
 {
     bool progress = false;
+    s->attempt++;
     rank_ready(s);
     for (uint32_t helps = 0; s->oldest < s->graph.count;) {
         Outlook outlook;
@@ -244,7 +251,7 @@ static bool fill_bundle(Scheduler *s)
         } else if (s->cycle < s->careful_until && !progress) {
             s->careful_until = 0;
         } else if (outlook.blocked && helps++ < 3 && allocator_unblock(s->a, outlook.blocked - 1)) {
-            continue;
+            s->attempt++;
         } else if (outlook.stalled && !outlook.blocked && !outlook.more_soon && !s->a->bundle->count) {
             s->clock = s->pending[outlook.stalled - 1].arrives;
         } else {
@@ -262,6 +269,7 @@ static void schedule_block(Allocator *a, MachineBlock *block, uint32_t (*by_valu
     Scheduler s = {.a = a, .ops = block->ops.items, .graph = find_dependences(scratch, block, by_value)};
     s.pending = ARENA_NEW(scratch, Pending, s.graph.count);
     s.pressure_limit = machine_register_count(a->fn) + 1;
+    s.most_failures = block->frequency > 1 ? MOST_FAILURES : 1;
     s.careful_until = block->lent_slots;
     measure_pressure(&s);
     if (s.ops[0].kind == OP_RESULT) {
@@ -271,7 +279,7 @@ static void schedule_block(Allocator *a, MachineBlock *block, uint32_t (*by_valu
     widen_window(&s);
     for (uint32_t idle = 0; s.oldest < s.graph.count; s.cycle++, s.clock++) {
         idle = fill_bundle(&s) ? 0 : idle + 1;
-        block->stalls = s.clock - s.cycle;
+
         a->insisting = idle > PATIENCE;
         assert(idle < MOST_IDLE_CYCLES && "copies let the oldest operation issue");
         if (s.oldest < s.graph.count)

@@ -79,18 +79,6 @@ Operand select_in_register(Selector *s, Operand operand)
     return value_operand(move->dst);
 }
 
-static unsigned port_taken(Operand operand)
-{
-    if (operand.kind == OPERAND_PORT_A || operand.unpack)
-        return IN_A;
-    return operand.kind == OPERAND_PORT_B || operand.kind == OPERAND_SMALL ? IN_B : 0;
-}
-
-static bool same_operand(Operand a, Operand b)
-{
-    return a.kind == b.kind && a.n == b.n && a.unpack == b.unpack;
-}
-
 MachineOp select_alu(Selector *s, QpuOp op, Operand a, Operand b)
 {
     /* A float operation would unpack a colour or a half-precision number. */
@@ -99,7 +87,7 @@ MachineOp select_alu(Selector *s, QpuOp op, Operand a, Operand b)
         b = b.unpack ? select_in_register(s, b) : b;
     }
     if (!same_operand(a, b)) {
-        if (port_taken(a) & port_taken(b) || (b.unpack && operand_is(a, b.n)))
+        if (fixed_port(a) & fixed_port(b) || (b.unpack && operand_is(a, b.n)))
             b = select_in_register(s, b);
         else if (a.unpack && operand_is(b, a.n))
             a = select_in_register(s, a);
@@ -182,11 +170,17 @@ static MachineOp rotation(Selector *s, IrValue value, IrValue count, bool backwa
         op.rotation = (uint8_t)(op.rotation + (backward ? 0 - count->imm : count->imm) % QPU_LANES);
         return op;
     }
+    if (s->rotation_count == count && s->rotation_is_backward == backward) {
+        op.src[1] = value_operand(s->rotation_value);
+        return op;
+    }
     Operand lanes = select_operand(s, count);
     MachineOp *to_r5 = select_emit(
         s, machine_to_port(backward ? select_alu(s, QPU_SUB, small_operand(0), lanes) : machine_move(lanes),
                            QPU_WRITE_R5, IN_B));
-    to_r5->dst = machine_new_value(s->fn, true);
+    to_r5->dst = s->rotation_value = machine_new_value(s->fn, true);
+    s->rotation_count = count;
+    s->rotation_is_backward = backward;
     op.src[1] = value_operand(to_r5->dst);
     return op;
 }
@@ -301,6 +295,7 @@ static void select_instr(Selector *s, IrValue instr)
     case IR_ROTATE: define(s, instr, rotation(s, src[0], src[1], false)); break;
     case IR_BROADCAST:
         define(s, instr, machine_to_port(rotation(s, src[0], src[1], true), QPU_WRITE_R5, IN_B));
+        s->rotation_count = NULL;
         break;
     case IR_SELECT: select_choice(s, instr); break;
     case IR_CALL: select_call(s, instr); break;
@@ -394,7 +389,7 @@ static void make_blocks(Selector *s)
 static void start_block(Selector *s, const IrBlock *block)
 {
     s->block = machine_block(s->fn, block);
-    s->in_flags = NULL;
+    s->in_flags = s->rotation_count = NULL;
     s->at = block->first->at;
     if (!block->preds.count) {
         MachineOp read = machine_move(port_operand(OPERAND_PORT_ANY, QPU_READ_UNIFORM));

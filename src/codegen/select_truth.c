@@ -175,11 +175,7 @@ void plan_truths(Selector *s)
 
 static bool same_computation(const MachineOp *a, const MachineOp *b)
 {
-    for (unsigned i = 0; i < 2; i++)
-        if (a->src[i].kind != b->src[i].kind || a->src[i].n != b->src[i].n ||
-            a->src[i].unpack != b->src[i].unpack)
-            return false;
-    return a->add_op == b->add_op;
+    return a->add_op == b->add_op && same_operand(a->src[0], b->src[0]) && same_operand(a->src[1], b->src[1]);
 }
 
 static bool can_set_flags(const MachineOp *op)

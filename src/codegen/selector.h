@@ -24,9 +24,12 @@ typedef struct {
     MachineFunction *fn;
     MachineBlock *block;
     IrLocation at;
-    Selected *of;       /* by IR id */
-    IrValue in_flags;   /* the truth value that the flags hold, or NULL */
-    QpuCond flags_cond; /* the condition that it is */
+    Selected *of;           /* by IR id */
+    IrValue in_flags;       /* the truth value that the flags hold, or NULL */
+    QpuCond flags_cond;     /* the condition that it is */
+    IrValue rotation_count; /* the last to be put in r5, or NULL */
+    uint32_t rotation_value;
+    bool rotation_is_backward;
 } Selector;
 
 /* Appends the operation and returns where it now lies. */

@@ -33,20 +33,14 @@ static IrBlock *last_working_block(const IrLoop *loop)
 
 static void plan_loops(const IrFunction *fn, Plan *plans, Arena *scratch)
 {
-    uint32_t *exits = ARENA_NEW(scratch, uint32_t, fn->blocks.count);
-    IR_EACH_BLOCK (block, fn)
-        for (uint32_t i = 0; i < block->succ_count; i++)
-            for (const IrLoop *loop = block->loop; loop && !ir_loop_contains(loop, block->succ[i]);
-                 loop = loop->parent)
-                exits[loop->header->index]++;
+    IrBlock **exits = find_only_exits(scratch, fn);
     VEC_EACH (each, fn->loops) {
         const IrLoop *loop = *each;
-        IrBlock *last = last_working_block(loop), *exit = NULL;
+        IrBlock *last = last_working_block(loop), *exit = exits[loop->header->index];
         if (last->loop != loop || (last->last->prev && last->last->prev->op == IR_CALL))
             continue;
-        for (uint32_t i = 0; i < last->succ_count; i++)
-            if (exits[loop->header->index] == 1 && !ir_loop_contains(loop, last->succ[i]))
-                exit = last->succ[i];
+        if (exit && exit->preds.items[0] != last)
+            exit = NULL;
         IR_EACH_PHI (phi, loop->header)
             if (is_update(loop, phi)) {
                 plans[phi->id].exit = exit;
@@ -116,10 +110,9 @@ void shape_loops(MachineFunction *machine)
     const uint32_t *uses = ir_count_uses(fn);
     Plan *plans = ARENA_NEW(&scratch, Plan, known);
     plan_loops(fn, plans, &scratch);
-    IR_EACH_BLOCK (block, fn) {
+    IR_EACH_BLOCK (block, fn)
         if (block->succ_count == 2)
             sink_test(block->last, uses);
-    }
     IR_EACH_BLOCK (block, fn)
         IR_EACH_INSTR (instr, block)
             for (uint32_t i = 0; i < instr->src_count; i++) {

@@ -108,8 +108,9 @@ bool allocator_save_earlier(Allocator *a, uint32_t value, uint32_t tick);
 /* issue.c: adding to the open bundle. */
 typedef enum {
     ISSUE_DONE,
-    ISSUE_NOT_NOW, /* time, or allocator_unblock, will help */
-    ISSUE_LATER,   /* other operations should go first */
+    ISSUE_NOT_NOW,  /* time, or allocator_unblock, will help */
+    ISSUE_CONFLICT, /* likewise, but it is the ports or a latency that stand in the way */
+    ISSUE_LATER,    /* other operations should go first */
 } IssueResult;
 
 /* `index` is its place in the block; an urgent one is never put off. */

@@ -7,7 +7,7 @@
  */
 #include "codegen/phases.h"
 
-enum { ROUNDS = 2, WEIGHT_OF_ONE_RUN = 4, SHORT_LIFE = 2, LONGEST_GOAL_CHAIN = 4 };
+enum { ROUNDS = 2, WEIGHT_OF_ONE_RUN = 4, SHORT_LIFE = 2 };
 
 typedef struct {
     uint32_t other, weight, next; /* `next` is 1 + an index, or 0 */
@@ -58,10 +58,8 @@ static void note_operand(Chooser *c, Operand own, Operand other, uint32_t weight
     Node *node = &c->nodes[root];
     if (own.unpack)
         node->wish_for_a += 2 * (int64_t)weight;
-    else if (other.kind == OPERAND_SMALL || other.kind == OPERAND_PORT_B)
-        node->wish_for_a += weight;
-    else if (other.kind == OPERAND_PORT_A || other.unpack)
-        node->wish_for_a -= weight;
+    else if (fixed_port(other))
+        node->wish_for_a += fixed_port(other) == IN_B ? weight : -(int64_t)weight;
     else if (is_in_a_file(c, other) && root_of(c->fn, other.n) != root)
         add_rivalry(c, node, root_of(c->fn, other.n), weight);
     else

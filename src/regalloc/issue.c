@@ -5,7 +5,7 @@
  */
 #include "regalloc/allocator.h"
 
-enum { SFU_DELAY_TICKS = 4, LONGEST_GOAL_CHAIN = 4 };
+enum { SFU_DELAY_TICKS = 4 };
 
 static bool is_readable(const Allocator *a, uint32_t segment)
 {
@@ -180,7 +180,7 @@ IssueResult allocator_issue(Allocator *a, uint32_t index, bool urgent)
     Issued item = {.op = &a->block->ops.items[index]};
     IssueResult result = bind(a, index, urgent, &item);
     if (result == ISSUE_DONE)
-        return add_item(a, item) ? ISSUE_DONE : ISSUE_NOT_NOW;
+        return add_item(a, item) ? ISSUE_DONE : ISSUE_CONFLICT;
     allocator_undo(a, 0);
     return result;
 }
@@ -295,9 +295,7 @@ static unsigned port_needed(const Allocator *a, Operand operand)
                    ? 0
                    : register_class(segment_at(a, state->copy ? state->copy : state->home)->reg);
     }
-    if (operand.kind == OPERAND_PORT_A || operand.unpack)
-        return IN_A;
-    return operand.kind == OPERAND_SMALL || operand.kind == OPERAND_PORT_B ? IN_B : 0;
+    return fixed_port(operand);
 }
 
 static bool dies_in(const Allocator *a, const MachineOp *op, uint32_t value)
@@ -339,7 +337,7 @@ bool allocator_unblock(Allocator *a, uint32_t index)
     if (in_the_way && !dies_in(a, op, in_the_way))
         return allocator_evict(a, in_the_way, IN_GENERAL, op);
 
-    bool same = op->src[0].kind == op->src[1].kind && op->src[0].n == op->src[1].n;
+    bool same = same_operand(op->src[0], op->src[1]);
     if (!same && !op->rotation && port_needed(a, op->src[0]) & port_needed(a, op->src[1]))
         return bring(a, operand_to_copy(a, op), IN_ACCUMULATOR, op);
     return false;

@@ -4,9 +4,6 @@
 /* A segment that more instructions name stays where it is, which bounds the cost of a move. */
 enum { MOST_ACCESSES = 40 };
 
-/* How many accumulators values from other blocks may take. */
-enum { LONG_ACCUMULATORS = 3 };
-
 void allocator_reserve(Allocator *a, uint32_t count)
 {
     while (a->segments.capacity - a->segments.count < count)
@@ -143,6 +140,8 @@ bool allocator_is_reserved(const Allocator *a, uint32_t reg)
     return phi->reg == reg && phi->reserved_until > a->block->ir->index;
 }
 
+enum { EMPTY_BIT = 40, UNRESERVED_BIT };
+
 /* The register freed last is the best, since the others may suit a segment that started earlier. */
 static inline void consider(const Allocator *a, uint32_t reg, uint32_t tick, const MachineOp *spare,
                             uint64_t *best)
@@ -150,8 +149,8 @@ static inline void consider(const Allocator *a, uint32_t reg, uint32_t tick, con
     const Register *state = &a->registers[reg];
     if (state->free_since > tick || (state->holder && !allocator_is_free(a, reg, tick, spare)))
         return;
-    uint64_t rank = (uint64_t)!allocator_is_reserved(a, reg) << 41 | (uint64_t)!state->holder << 40 |
-                    (uint64_t)state->free_since << 8 | (NO_REG - reg);
+    uint64_t rank = (uint64_t)!allocator_is_reserved(a, reg) << UNRESERVED_BIT |
+                    (uint64_t)!state->holder << EMPTY_BIT | (uint64_t)state->free_since << 8 | (NO_REG - reg);
     *best = rank > *best ? rank : *best;
 }
 
@@ -160,7 +159,11 @@ uint32_t allocator_find(const Allocator *a, unsigned classes, uint32_t tick, con
     uint64_t best = 0;
     uint64_t files =
         a->fn->usable & ((classes & IN_A ? UINT32_MAX : 0) | (classes & IN_B ? ~(uint64_t)UINT32_MAX : 0));
-    for (; files; files &= files - 1)
+    for (uint64_t left = files; left; left &= left - 1)
+        if (!a->registers[__builtin_ctzll(left)].holder)
+            consider(a, (uint32_t)__builtin_ctzll(left), tick, spare, &best);
+    /* Copies in the files are rare, and are looked for only if nothing better is free. */
+    for (files = best >> UNRESERVED_BIT ? 0 : files; files; files &= files - 1)
         consider(a, (uint32_t)__builtin_ctzll(files), tick, spare, &best);
     for (uint32_t reg = REG_R0; classes > IN_FILES && reg < REG_COUNT; reg++)
         if (classes & register_class(reg))

@@ -6,10 +6,10 @@
 #include "regalloc/allocator.h"
 
 enum {
-    STAKE = 2,
-    FURTHEST_BACK = 8,      /* bundles */
-    LONG_ACCUMULATORS = 3,  /* how many may hold values all through a loop */
-    OPERATIONS_PER_USE = 14 /* and how seldom such a value may be used */
+    FURTHEST_BACK = 8,       /* bundles */
+    STAKE = 2,               /* runs of this block that are worth a value's place in the file that suits it */
+    LONG_ACCUMULATORS = 3,   /* how many may hold values all through a loop */
+    OPERATIONS_PER_USE = 14, /* and how seldom such a value may be used */
 };
 
 /* Copies a segment in one of the last bundles that read by the tick `last`, and returns the new one, or

@@ -8,21 +8,10 @@
 
 typedef struct {
     Spiller *spiller;
-    const IrBlock **exit_of; /* by the index of a loop's header, if the loop has only one */
-    MachineOps *copies;      /* by block index */
-    uint32_t *outer_name;    /* by value */
+    IrBlock **exit_of;    /* by the index of a loop's header, if the loop has only one */
+    MachineOps *copies;   /* by block index */
+    uint32_t *outer_name; /* by value */
 } Splitter;
-
-static void find_exits(Splitter *s)
-{
-    const IrFunction *ir = s->spiller->fn->ir;
-    uint32_t *counts = ARENA_NEW(s->spiller->scratch, uint32_t, ir->blocks.count);
-    IR_EACH_BLOCK (block, ir)
-        for (uint32_t i = 0; i < block->succ_count; i++)
-            for (const IrLoop *loop = block->loop; loop && !ir_loop_contains(loop, block->succ[i]);
-                 loop = loop->parent)
-                s->exit_of[loop->header->index] = counts[loop->header->index]++ ? NULL : block->succ[i];
-}
 
 static void rename_use(Splitter *s, Operand *use, const MachineBlock *at)
 {
@@ -45,10 +34,10 @@ static void rename_use(Splitter *s, Operand *use, const MachineBlock *at)
 void split_at_exits(Spiller *spiller)
 {
     MachineFunction *fn = spiller->fn;
-    Splitter s = {spiller, ARENA_NEW(spiller->scratch, const IrBlock *, fn->block_count),
+    Splitter s = {spiller, find_only_exits(spiller->scratch, fn->ir),
                   ARENA_NEW(spiller->scratch, MachineOps, fn->block_count),
                   ARENA_NEW(spiller->scratch, uint32_t, fn->values.count)};
-    find_exits(&s);
+
     EACH_BLOCK (block, fn) {
         VEC_EACH (op, block->ops)
             EACH_USE (use, op)

@@ -1,8 +1,7 @@
 /* Decides which values keep a register for their whole life.
  *
  * One sweep holds the pressure under the limit by spilling the value that is used least for the length that
- * it has left. Constants start out spilled. Then each loop with registers to spare takes back the spilled
- * values that it uses most, which also hoists constants.
+ * it has left. Constants start out spilled.
  */
 #include "regalloc/spiller.h"
 
@@ -102,8 +101,7 @@ static void measure_lives(Spiller *spiller)
         find_twins(spiller, machine_block(fn, (*loop)->header));
 }
 
-/* How many of the values that `counts` picks are live after each position. */
-static uint32_t *count_live(const Spiller *spiller, bool (*counts)(const Spiller *, uint32_t value))
+uint32_t *count_live(const Spiller *spiller, bool (*counts)(const Spiller *, uint32_t value))
 {
     uint32_t *live = ARENA_NEW(spiller->scratch, uint32_t, spiller->position_count);
     for (uint32_t value = 1; value < spiller->life_count; value++)
@@ -116,12 +114,12 @@ static uint32_t *count_live(const Spiller *spiller, bool (*counts)(const Spiller
     return live;
 }
 
-static bool has_register(const Spiller *spiller, uint32_t value)
+bool has_register(const Spiller *spiller, uint32_t value)
 {
     return !spiller->lives[value].spilled;
 }
 
-static bool fits_in_a_lane(const Spiller *spiller, uint32_t value)
+bool fits_in_a_lane(const Spiller *spiller, uint32_t value)
 {
     return !spiller->lives[value].recomputable && spiller->fn->values.items[value].uniform;
 }
@@ -240,7 +238,7 @@ static void activate(Sweep *sweep, uint32_t value)
     }
 }
 
-static uint32_t reloads_of(const Spiller *spiller, const MachineOp *op)
+uint32_t reloads_of(const Spiller *spiller, const MachineOp *op)
 {
     uint32_t count = 0;
     EACH_USE (use, op)
@@ -248,7 +246,7 @@ static uint32_t reloads_of(const Spiller *spiller, const MachineOp *op)
     return count;
 }
 
-static bool reloads_for_phi(const Spiller *spiller, const MachinePhi *phi, const MachineBlock *pred)
+bool reloads_for_phi(const Spiller *spiller, const MachinePhi *phi, const MachineBlock *pred)
 {
     Operand operand = phi->src[pred->pred_index];
     return !spiller->lives[phi->dst].spilled && operand.kind == OPERAND_VALUE &&
@@ -343,123 +341,6 @@ static void sweep_block(Sweep *sweep, const MachineBlock *block)
     const MachineBlock *join = machine_phi_block(spiller->fn, block);
     if (join)
         fit_phi_operands(sweep, block, join);
-}
-
-static uint32_t *measure_block_pressures(const Spiller *spiller)
-{
-    uint32_t *live = count_live(spiller, has_register);
-    uint32_t *pressure = ARENA_NEW(spiller->scratch, uint32_t, spiller->fn->block_count);
-    EACH_BLOCK (block, spiller->fn) {
-        uint32_t position = spiller->block_start[block->ir->index], last = 0, most = 0;
-        VEC_EACH (op, block->ops) {
-            last = live[position++] + reloads_of(spiller, op);
-            most = max_u32(most, last);
-        }
-        const MachineBlock *join = machine_phi_block(spiller->fn, block);
-        if (join)
-            VEC_EACH (phi, join->phis)
-                last += reloads_for_phi(spiller, phi, block);
-        pressure[block->ir->index] = max_u32(most, last);
-    }
-    return pressure;
-}
-
-typedef struct {
-    uint64_t weight;
-    uint32_t value;
-} Candidate;
-
-static int heavier_first(const void *left, const void *right)
-{
-    const Candidate *a = left, *b = right;
-    return a->weight != b->weight ? (a->weight < b->weight) - (a->weight > b->weight)
-           : a->value > b->value  ? 1
-                                  : -1;
-}
-
-typedef struct {
-    Spiller *spiller;
-    uint32_t *pressure;
-    uint32_t *candidate_of; /* by value: 1 + its index in `candidates` */
-    VEC(Candidate) candidates;
-} Hoister;
-
-static void gather_candidates(Hoister *hoister, const IrLoop *loop)
-{
-    Spiller *spiller = hoister->spiller;
-    hoister->candidates.count = 0;
-    for (uint32_t index = loop->header->index; index < loop->end; index++) {
-        const MachineBlock *block = &spiller->fn->blocks[index];
-        VEC_EACH (op, block->ops)
-            EACH_USE (use, op) {
-                const Life *life = &spiller->lives[use->n];
-                if (!life->spilled || !block->frequency ||
-                    (life->block && ir_loop_contains(loop, life->block->ir)))
-                    continue;
-                if (!hoister->candidate_of[use->n]) {
-                    VEC_PUSH(spiller->scratch, hoister->candidates, (Candidate){0, use->n});
-                    hoister->candidate_of[use->n] = hoister->candidates.count;
-                }
-                hoister->candidates.items[hoister->candidate_of[use->n] - 1].weight +=
-                    (uint64_t)block->frequency * (life->recomputable                ? 1
-                                                  : fits_in_a_lane(spiller, use->n) ? 2
-                                                                                    : 32);
-            }
-    }
-    VEC_EACH (candidate, hoister->candidates)
-        hoister->candidate_of[candidate->value] = 0;
-    if (hoister->candidates.count)
-        qsort(hoister->candidates.items, hoister->candidates.count, sizeof(Candidate), heavier_first);
-}
-
-static bool holds(ValueList list, uint32_t value)
-{
-    VEC_EACH (member, list)
-        if (*member == value)
-            return true;
-    return false;
-}
-
-/* Adds `amount` to the pressure wherever hoisting the value takes a register, and returns the highest. */
-static uint32_t raise_pressure(Hoister *hoister, const IrLoop *loop, uint32_t value, uint32_t amount)
-{
-    const Spiller *spiller = hoister->spiller;
-    uint32_t most = hoister->pressure[ir_preheader(loop)->index] += amount;
-    for (uint32_t index = loop->header->index; index < loop->end;) {
-        if (holds(spiller->hoisted[index], value))
-            index = spiller->fn->blocks[index].ir->loop->end;
-        else
-            most = max_u32(most, hoister->pressure[index++] += amount);
-    }
-    return most;
-}
-
-static void hoist_reloads(Spiller *spiller)
-{
-    enum { MOST_REFUSALS = 4 };
-    const IrFunction *ir = spiller->fn->ir;
-    Hoister hoister = {spiller,
-                       measure_block_pressures(spiller),
-                       ARENA_NEW(spiller->scratch, uint32_t, spiller->life_count),
-                       {0}};
-    spiller->hoisted = ARENA_NEW(spiller->scratch, ValueList, ir->blocks.count);
-    for (uint32_t i = ir->loops.count; i--;) {
-        const IrLoop *loop = ir->loops.items[i];
-        uint32_t refusals = 0;
-        gather_candidates(&hoister, loop);
-        VEC_EACH (candidate, hoister.candidates) {
-            bool is_cheap =
-                spiller->lives[candidate->value].recomputable || fits_in_a_lane(spiller, candidate->value);
-            if (raise_pressure(&hoister, loop, candidate->value, 0) + 1 +
-                    (is_cheap ? spare_registers(spiller) : 0) <
-                spiller->registers) {
-                raise_pressure(&hoister, loop, candidate->value, 1);
-                VEC_PUSH(spiller->scratch, spiller->hoisted[loop->header->index], candidate->value);
-            } else if (++refusals == MOST_REFUSALS) {
-                break;
-            }
-        }
-    }
 }
 
 static bool keeps_register_between_blocks(const Spiller *spiller, uint32_t value)

@@ -44,6 +44,16 @@ typedef struct {
 } Spiller;
 
 void plan_spills(Spiller *spiller);
+void hoist_reloads(Spiller *spiller);
+
+/* How many of the values that `counts` picks are live after each position. */
+uint32_t *count_live(const Spiller *spiller, bool (*counts)(const Spiller *, uint32_t value));
+bool has_register(const Spiller *spiller, uint32_t value);
+bool fits_in_a_lane(const Spiller *spiller, uint32_t value);
+
+/* The registers that spilled operands take for a moment. */
+uint32_t reloads_of(const Spiller *spiller, const MachineOp *op);
+bool reloads_for_phi(const Spiller *spiller, const MachinePhi *phi, const MachineBlock *pred);
 
 /* The first needs `lives`, and leaves them out of date. The second leaves its moves dead. */
 void split_at_exits(Spiller *spiller);

@@ -2,7 +2,6 @@
  *
  * A conditional write keeps its tied operand in the other lanes, so that operand must die there: if it does
  * not, the write is turned round or gets a copy. A value that flows into a phi gets that phi as its goal.
- *
  */
 #include "codegen/phases.h"
 
