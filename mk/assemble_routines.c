@@ -46,7 +46,11 @@ static const char *text_of(Pieces *pieces, RoutineId id)
         return join(pieces, arena_printf(arena, ".set status, %d\n", STATUS_SUSPENDED), "save report");
     case ROUTINE_RESUME: return join(pieces, "", "restore");
     case ROUTINE_SYNC: return join(pieces, "", "sync");
-    case ROUTINE_STORE_ROW: return join(pieces, "", "follow_mask measure_runs row_setups transfer_runs");
+    case ROUTINE_STORE_WORD_ROW:
+    case ROUTINE_STORE_HALF_ROW:
+    case ROUTINE_STORE_BYTE_ROW:
+        return join(pieces, arena_printf(arena, ".set narrowness, %d\n", id - ROUTINE_STORE_WORD_ROW),
+                    "follow_mask measure_runs row_setups transfer_runs");
     default: break;
     }
     unsigned width = (id - ROUTINE_STORE_BYTES) / ROUTINE_MOST_WORDS;

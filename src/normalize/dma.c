@@ -12,12 +12,6 @@ enum {
 #define DMA_SETUP 0x80000000U
 #define VDW_STRIDE_SETUP 0xc0000000U
 
-/* How often the element's size has been halved. */
-static uint32_t narrowness(uint32_t bytes)
-{
-    return 2 - (uint32_t)__builtin_ctz(bytes);
-}
-
 static IrValue with_row(IrBuilder *b, uint32_t fields, uint32_t row, uint32_t shift)
 {
     dma_use_rows(b->fn, row + 1);
@@ -27,12 +21,12 @@ static IrValue with_row(IrBuilder *b, uint32_t fields, uint32_t row, uint32_t sh
 /* A write ignores the count, so reads and writes can share one word. */
 static uint32_t vpm_fields(uint32_t bytes)
 {
-    return VPM_ONE_VECTOR | VPM_NEXT_ROW | VPM_HORIZONTAL | (2 - narrowness(bytes)) << 8;
+    return VPM_ONE_VECTOR | VPM_NEXT_ROW | VPM_HORIZONTAL | (2 - dma_narrowness(bytes)) << 8;
 }
 
 static IrValue vpm_setup(IrBuilder *b, uint32_t row, uint32_t bytes)
 {
-    return with_row(b, vpm_fields(bytes), row, narrowness(bytes));
+    return with_row(b, vpm_fields(bytes), row, dma_narrowness(bytes));
 }
 
 IrValue vpm_read_row(IrBuilder *b, IrValue row)
@@ -69,7 +63,7 @@ IrValue dma_unstage(IrBuilder *b, uint32_t row, uint32_t bytes)
 void dma_store(IrBuilder *b, DmaShape shape, IrValue gap, IrValue address)
 {
     uint32_t fields = DMA_SETUP | shape.rows << 23 | shape.elements << 16 |
-                      (shape.down ? 0 : VDW_HORIZONTAL) | 2 * narrowness(shape.bytes);
+                      (shape.down ? 0 : VDW_HORIZONTAL) | 2 * dma_narrowness(shape.bytes);
     if (shape.rows > 1)
         IR_EMIT(b, IR_VDW_STRIDE, 0, ir_opi(b, IR_OR, gap ? gap : ir_const(b->fn, 0), VDW_STRIDE_SETUP));
     IR_EMIT(b, IR_VDW, 0, with_row(b, fields, 0, 7), address);
@@ -94,7 +88,7 @@ IrIf dma_keep_for_irregular(IrBuilder *b, IrValue irregular, IrInstr *const *sto
 
 void dma_load(IrBuilder *b, DmaShape shape, IrValue address)
 {
-    uint32_t narrow = narrowness(shape.bytes);
+    uint32_t narrow = dma_narrowness(shape.bytes);
     uint32_t fields = DMA_SETUP | 2 * narrow << 28 | VDR_PITCH_64 | shape.elements % IR_LANES << 20 |
                       shape.rows << 16 | 1U << narrow << 12;
     IrValue setup = with_row(b, fields, 0, 4);

@@ -50,6 +50,12 @@ static inline IrIf if_any_active(IrBuilder *b, const IrInstr *access)
                  false);
 }
 
+/* How often the element's size has been halved. */
+static inline uint32_t dma_narrowness(uint32_t bytes)
+{
+    return 2 - (uint32_t)__builtin_ctz(bytes);
+}
+
 static inline void dma_use_rows(IrFunction *fn, uint32_t rows)
 {
     fn->staging_rows = rows > fn->staging_rows ? rows : fn->staging_rows;

@@ -24,20 +24,19 @@ static IrValue mask_word(IrBuilder *b, IrValue mask)
     return ir_select(b, mask, ir_const(b->fn, UINT32_MAX), ir_const(b->fn, 0));
 }
 
+/* Words, and a row of any element, must have been staged. */
 static void store_in_runs(IrBuilder *b, const IrInstr *store, bool is_row)
 {
-    uint32_t bytes = store->access.bytes, count = elements_of(store);
+    uint32_t narrowness = dma_narrowness(store->access.bytes);
+    uint32_t routine = ROUTINE_STORE_WORDS - narrowness * ROUTINE_MOST_WORDS + elements_of(store) - 1;
     IrValue mask = mask_word(b, ir_mask_of(store));
-    RoutineId first = bytes == 4   ? ROUTINE_STORE_WORDS
-                      : bytes == 2 ? ROUTINE_STORE_HALVES
-                                   : ROUTINE_STORE_BYTES;
-    if (bytes == 4) {
-        IR_EMIT(b, IR_CALL, is_row ? ROUTINE_STORE_ROW : first + count - 1, store->src[0], mask);
+    if (is_row || !narrowness) {
+        IR_EMIT(b, IR_CALL, is_row ? ROUTINE_STORE_WORD_ROW + narrowness : routine, store->src[0], mask);
         return;
     }
     dma_use_rows(b->fn, 2);
     ir_leaf(b, IR_VDW_WAIT, 0);
-    IR_EMIT(b, IR_CALL, first + count - 1, store->src[0], mask, store->src[1]);
+    IR_EMIT(b, IR_CALL, routine, store->src[0], mask, store->src[1]);
 }
 
 static bool has_uniform_values(const IrInstr *store, IrShapes shapes)
@@ -83,14 +82,15 @@ static void lower_store(IrBuilder *b, const IrInstr *store, IrShapes shapes)
         ir_remark(b->fn, store->at, "strided store: one row of a transfer for each work-item");
     }
     bool contiguous = stride == (int32_t)size && is_power_of_two(size) && size <= 4;
-    if (bytes == 4)
-        dma_stage(b, store->src + 1, words, 4);
+    bool is_row = count == 1 && ir_stride(shapes, address) == (int32_t)bytes;
+    if (bytes == 4 || is_row)
+        dma_stage(b, store->src + 1, words, bytes);
     IrIf branch = ir_if(b, IR_BRANCH_ANY, irregular, !ir_is_const(irregular, 1));
     IrIf guard = if_any_active(b, store);
-    store_in_runs(b, store, contiguous && ir_stride(shapes, address) == stride);
+    store_in_runs(b, store, is_row);
     ir_end_if(b, &guard);
     ir_else(b, &branch);
-    if (bytes < 4)
+    if (bytes < 4 && !is_row)
         dma_stage(b, store->src + 1, 1, contiguous ? size : 4);
     if (contiguous)
         dma_store(b, (DmaShape){1, IR_LANES * count, bytes, false}, NULL, address);

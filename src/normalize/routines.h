@@ -26,7 +26,9 @@ typedef enum {
     ROUTINE_SYNC, /* r0: the address of the team's barrier code */
     /* These take addresses in r0 and a mask of 0 or -1 in r1, and start DMA for the active lanes. For n
      * elements in each lane, add n - 1. */
-    ROUTINE_STORE_ROW,   /* one word each, at contiguous addresses, from the first staging row */
+    ROUTINE_STORE_WORD_ROW, /* one element each, at contiguous addresses, as the first staging row has them */
+    ROUTINE_STORE_HALF_ROW,
+    ROUTINE_STORE_BYTE_ROW,
     ROUTINE_STORE_BYTES, /* from r2, through two staging rows */
     ROUTINE_STORE_HALVES = ROUTINE_STORE_BYTES + ROUTINE_MOST_WORDS,
     ROUTINE_STORE_WORDS = ROUTINE_STORE_HALVES + ROUTINE_MOST_WORDS, /* from the first n staging rows */
