@@ -7,6 +7,7 @@ bench: bench-kernels
 	$(BENCH_ENVIRONMENT) bench/run --suite bench/everyday
 	$(BENCH_ENVIRONMENT) bench/forms
 	bench/compile-time --vc4cc $(BUILD)/vc4cc --clang clang-$(LLVM_VERSION)
+	bench/large-kernels --vc4cc $(BUILD)/vc4cc
 
 bench-kernels:
 	@scripts/debian-packages install $(BUILD_PACKAGES) python3-numpy
