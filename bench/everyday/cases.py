@@ -191,7 +191,7 @@ def heat(t: Inputs) -> Launch:
 
 @case
 def chain(t: Inputs) -> Launch:
-    x, y = 0.5, np.arange(3072) / 8192
+    x, y = np.full(3072, 0.5), np.arange(3072) / 8192
     for _ in range(8 * 32):
         x = y * x + 0.125
         y = x * y + 0.25

@@ -1,8 +1,8 @@
 /* The entry points of runtime-lite/emulator_api.h. */
 #include "emulator/firmware.h"
 
+#include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
 enum { DEFAULT_MEMORY_BYTES = 384 << 20, PI_2_REVISION = 0xa01041 };
 
@@ -12,11 +12,12 @@ EmulatorPi *pi_open(const EmulatorOptions *options, uint32_t extra_bytes)
                                            : DEFAULT_MEMORY_BYTES;
     if ((uint64_t)bytes + extra_bytes > RAM_MOST_BYTES)
         return NULL;
-    EmulatorPi *pi = mmap(NULL, sizeof *pi, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (pi == MAP_FAILED)
+    EmulatorPi *pi = aligned_alloc(_Alignof(EmulatorPi), sizeof *pi);
+    if (!pi)
         return NULL;
+    memset(pi, 0, sizeof *pi);
     if (!ram_open(&pi->gpu.ram, bytes + extra_bytes)) {
-        munmap(pi, sizeof *pi);
+        free(pi);
         return NULL;
     }
     pi->pool = (Pool){.start = RAM_BASE, .bytes = bytes};
@@ -39,7 +40,7 @@ static void close_pi(EmulatorPi *pi)
     ram_close(&pi->gpu.ram);
     arena_free(&pi->description);
     free(pi->pool.allocations);
-    munmap(pi, sizeof *pi);
+    free(pi);
 }
 
 static int mailbox(EmulatorPi *pi, uint32_t *message)

@@ -5,10 +5,10 @@ import shutil
 import unittest
 from pathlib import Path
 
-from common import ROOT, run
+from common import ROOT, SANITIZED, run
 from piglit import applicable_tests, excuses, run_test
 
-SHARES = 3
+SHARES = 12 if SANITIZED else 3
 
 
 def chosen_share():

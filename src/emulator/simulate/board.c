@@ -158,10 +158,20 @@ static int answer_and_log(EmulatorPi *pi, Tag *tag)
     return length;
 }
 
-int board_mailbox(uint32_t *message)
+/* The driver works on a copy, so a program's message may lie at any address, as Python's do. */
+int board_mailbox(void *message)
 {
-    int error = firmware_message(lock_board(), message, answer_and_log);
+    uint32_t bytes = 0;
+    memcpy(&bytes, message, sizeof bytes);
+    if (bytes < sizeof bytes)
+        return EINVAL;
+    uint32_t *copy = malloc(bytes);
+    if (!copy)
+        return ENOMEM;
+    int error = firmware_message(lock_board(), memcpy(copy, message, bytes), answer_and_log);
     unlock_board();
+    memcpy(message, copy, bytes);
+    free(copy);
     return error;
 }
 
@@ -230,9 +240,11 @@ static int allocate_buffer(EmulatorPi *pi, VcsmRequest *request)
     return 0;
 }
 
-int board_allocate_buffer(VcsmRequest *request)
+int board_allocate_buffer(void *vcsm_request)
 {
+    VcsmRequest copy, *request = memcpy(&copy, vcsm_request, sizeof copy);
     int error = allocate_buffer(lock_board(), request);
+    memcpy(vcsm_request, request, sizeof copy);
     if (error)
         log_line("vcsm-allocate 0x%x -> %s", request->size, error == ENOMEM ? "ENOMEM" : "failed");
     else

@@ -30,13 +30,13 @@ typedef struct {
 uint32_t board_setting(Setting setting);
 const BoardModel *board_model(void);
 uint32_t board_free_cma_bytes(void);
-int board_mailbox(uint32_t *message);
+int board_mailbox(void *message);
 bool board_has_power(void);
 bool board_launch(const LaunchRequest *request);
 void *board_map_physical(uint64_t address, size_t bytes); /* NULL outside the GPU's memory */
 
 /* A vcsm-cma buffer lives while its descriptor is open or it is mapped. */
-int board_allocate_buffer(VcsmRequest *request);
+int board_allocate_buffer(void *vcsm_request);
 void *board_map_buffer(uint32_t handle, uint64_t offset, size_t bytes);
 bool board_unmap(const void *address); /* false if it is not the board's memory */
 void board_note_close(int descriptor);
