@@ -1,14 +1,7 @@
 #include "codegen/dependences.h"
 
-/* In instructions. A load from RAM takes 20 with the chip idle, and far longer when it is busy. */
-enum {
-    TMU_DELAY = 40,
-    VPM_READ_DELAY = 6,
-    DMA_DELAY = 12,
-    SFU_DISTANCE = 3,
-    SEEK_DISTANCE = 3,
-    FILE_DISTANCE = 2
-};
+/* In instructions. */
+enum { VPM_READ_DELAY = 6, DMA_DELAY = 12, SFU_DISTANCE = 3, SEEK_DISTANCE = 3, FILE_DISTANCE = 2 };
 
 enum { DEFINITION, LAST_USE };
 

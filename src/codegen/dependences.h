@@ -4,7 +4,8 @@
 
 #include "codegen/machine.h"
 
-enum { SHORTEST_STALL = 5 };
+/* In instructions. A load from RAM takes 20 with the chip idle, and far longer when it is busy. */
+enum { TMU_DELAY = 40, SHORTEST_STALL = 5 };
 
 typedef struct {
     uint32_t to, next; /* a node, and 1 + the index of its source's next edge */

@@ -7,6 +7,7 @@
 
 #include "ir/builder.h"
 #include "ir/cfg.h"
+#include "ir/optimize.h"
 
 static bool has_one_source(IrValue phi)
 {
@@ -14,33 +15,6 @@ static bool has_one_source(IrValue phi)
         if (ir_current(phi->src[i]) != ir_current(phi->src[0]))
             return false;
     return true;
-}
-
-static void drop_unused(IrFunction *fn)
-{
-    Arena scratch = {0};
-    bool *needed = ARENA_NEW(&scratch, bool, fn->value_count);
-    IrValue *work = ARENA_NEW(&scratch, IrValue, fn->value_count);
-    uint32_t count = 0;
-    IR_EACH_BLOCK (block, fn)
-        IR_EACH_INSTR (instr, block)
-            if (ir_is(instr, IR_EFFECT)) {
-                needed[instr->id] = true;
-                work[count++] = instr;
-            }
-    while (count) {
-        IrValue value = work[--count];
-        for (uint32_t i = 0; i < value->src_count; i++)
-            if (!needed[value->src[i]->id]) {
-                needed[value->src[i]->id] = true;
-                work[count++] = value->src[i];
-            }
-    }
-    IR_EACH_BLOCK (block, fn)
-        IR_EACH_INSTR (instr, block)
-            if (!needed[instr->id])
-                ir_remove(instr);
-    arena_free(&scratch);
 }
 
 /* x + (c ? k : 0) is one conditional addition. */
@@ -130,7 +104,7 @@ void prepare_blocks(MachineFunction *machine)
                 ir_replace(phi, ir_current(phi->src[0]));
     ir_resolve(fn);
     ir_rewrite_each(fn, fold_into_select, ir_count_uses(fn));
-    drop_unused(fn);
+    ir_remove_dead_code(fn);
     hoist_inputs(fn->blocks.items[0]);
     IR_EACH_BLOCK (block, fn)
         split_at_calls(fn, block);

@@ -22,8 +22,15 @@ typedef struct {
     bool issued;
 } Pending;
 
+/* When the last loads were requested, on a clock that runs on from block to block. */
+typedef struct {
+    uint32_t clock;
+    uint32_t requested[2][QPU_TMU_DEPTH], count[2];
+} Timeline;
+
 typedef struct {
     Allocator *a;
+    Timeline *timeline;
     const MachineOp *ops;
     DependenceGraph graph;
     Pending *pending;
@@ -123,6 +130,10 @@ static void retire(Scheduler *s, uint32_t index)
     s->pending[index].issued = true;
     s->slot_fillers -= !s->graph.nodes[index].before_branch;
     s->clock = max_u32(s->clock, s->pending[index].arrives);
+    if (s->ops[index].port >= QPU_WRITE_TMU0) {
+        unsigned tmu = s->ops[index].port == QPU_WRITE_TMU1;
+        s->timeline->requested[tmu][s->timeline->count[tmu]++ % QPU_TMU_DEPTH] = s->clock;
+    }
     EACH_DEPENDENCE (edge, &s->graph, index) {
         Pending *later = &s->pending[edge->to];
         later->earliest = max_u32(later->earliest, s->cycle + edge->distance);
@@ -263,15 +274,34 @@ static bool fill_bundle(Scheduler *s)
     return progress;
 }
 
-static void schedule_block(Allocator *a, MachineBlock *block, uint32_t (*by_value)[2], Arena *scratch)
+/* Loads that the blocks just before requested may still be on their way. At a loop's head, most are old. */
+static void expect_loads(Scheduler *s, const MachineBlock *block)
+{
+    uint32_t left[2] = {block->loads_outstanding[0], block->loads_outstanding[1]};
+    for (uint32_t i = 0; i < s->graph.count && !machine_is_header(block); i++) {
+        uint32_t tmu = s->ops[i].imm;
+        if (s->ops[i].kind == OP_RECEIVE && left[tmu])
+            s->pending[i].arrives =
+                s->timeline->requested[tmu][(s->timeline->count[tmu] - left[tmu]--) % QPU_TMU_DEPTH] +
+                TMU_DELAY;
+    }
+}
+
+static void schedule_block(Allocator *a, MachineBlock *block, Timeline *timeline, uint32_t (*by_value)[2],
+                           Arena *scratch)
 {
     allocator_enter(a, block);
-    Scheduler s = {.a = a, .ops = block->ops.items, .graph = find_dependences(scratch, block, by_value)};
+    Scheduler s = {.a = a,
+                   .timeline = timeline,
+                   .clock = timeline->clock,
+                   .ops = block->ops.items,
+                   .graph = find_dependences(scratch, block, by_value)};
     s.pending = ARENA_NEW(scratch, Pending, s.graph.count);
     s.pressure_limit = machine_register_count(a->fn) + 1;
     s.most_failures = block->frequency > 1 ? MOST_FAILURES : 1;
     s.careful_until = block->lent_slots;
     measure_pressure(&s);
+    expect_loads(&s, block);
     if (s.ops[0].kind == OP_RESULT) {
         retire(&s, 0);
         s.cycle = 1;
@@ -286,6 +316,7 @@ static void schedule_block(Allocator *a, MachineBlock *block, uint32_t (*by_valu
             allocator_next_bundle(a);
     }
     allocator_leave(a);
+    timeline->clock = s.clock + 1;
 }
 
 static void count_outstanding_loads(MachineFunction *fn)
@@ -314,9 +345,10 @@ void schedule(MachineFunction *fn)
     uint32_t(*by_value)[2] = arena_alloc(&scratch, fn->values.count * sizeof *by_value);
     /* The blocks' graphs are freed in batches, since most are tiny. */
     Arena graphs = {0};
+    Timeline timeline = {0};
     uint32_t batch = 0;
     EACH_BLOCK (block, fn) {
-        schedule_block(&a, block, by_value, &graphs);
+        schedule_block(&a, block, &timeline, by_value, &graphs);
         batch += block->ops.count;
         if (batch > GRAPH_BATCH) {
             arena_free(&graphs);

@@ -20,6 +20,15 @@ static void note_use(Spiller *spiller, uint32_t value, const MachineBlock *block
     life->end = max_u32(life->end, position);
 }
 
+/* A loop's phi may already hold its next value when the back edge's operands are reloaded. */
+static bool outlasts(const Spiller *spiller, const Life *operand, const Life *result)
+{
+    if (!operand->definition && machine_is_header(operand->block) &&
+        result->end >= end_position(spiller, ir_latch(operand->block->ir->loop)->index))
+        return false;
+    return operand->end >= result->end;
+}
+
 /* From constants, and from values that live at least as long anyway. Those are not themselves recomputed from
  * others, which bounds the registers that a reload needs. */
 static void find_recomputable(Spiller *spiller, const MachineOp *op)
@@ -31,7 +40,7 @@ static void find_recomputable(Spiller *spiller, const MachineOp *op)
         return;
     EACH_USE (use, op) {
         const Life *operand = &spiller->lives[use->n];
-        if (use->unpack || (operand->block && (operand->end < life->end || operand->derived)))
+        if (use->unpack || (operand->block && (operand->derived || !outlasts(spiller, operand, life))))
             return;
         derived |= operand->block != NULL;
     }

@@ -88,6 +88,9 @@ static void random_programs_agree(void)
     for (uint32_t seed = first_seed; seed < first_seed + seed_count; seed++)
         if (!agrees(seed))
             fprintf(stderr, "    with seed %u\n", seed);
+    /* A back edge's operand that could be recomputed from a spilled phi. */
+    if (seed_count > 1)
+        agrees(16356);
     vc4_emulator.close(rig.pi);
 }
 
