@@ -1,7 +1,7 @@
 # `make lint`: formatting and static checks, for C and for Python.
 LINT_PACKAGES := clang-format clang-tidy flake8 mypy
 C_FILES = $(call files_under,src runtime-lite test mk,%.c %.h)
-BENCH_SCRIPTS := $(addprefix bench/,run profile chart compile-time emulator-speed)
+BENCH_SCRIPTS := $(addprefix bench/,run profile chart compile-time emulator-speed forms large-kernels)
 
 .PHONY: lint lint-format lint-python lint-tidy
 lint:
