@@ -26,7 +26,8 @@ bool name_equals(Name a, Name b)
 
 bool name_starts_with(Name name, const char *prefix)
 {
-    return name.length >= strlen(prefix) && strncmp(name.text, prefix, strlen(prefix)) == 0;
+    size_t length = strlen(prefix);
+    return name.length >= length && name_equals((Name){name.text, length}, (Name){prefix, length});
 }
 
 static bool accept(const char **at, const char *text)
