@@ -9,13 +9,15 @@
 typedef struct {
     uint32_t reg;
     uint32_t value;
-    uint32_t start;            /* a tick */
-    uint32_t last_access;      /* 1 + an index into the allocator's accesses, or 0 */
-    uint32_t access_count;     /* bundles that name it */
-    uint32_t frequency;        /* of the busiest block that does */
-    uint32_t reserved_until;   /* for a loop's phi, the block index at which the loop ends */
-    uint32_t parent, children; /* the segment that feeds it at the head of an innermost loop */
-    bool pinned;               /* to where a routine reads or writes it */
+    uint32_t start;          /* a tick */
+    uint32_t last_access;    /* 1 + an index into the allocator's accesses, or 0 */
+    uint32_t access_count;   /* bundles that name it */
+    uint32_t frequency;      /* of the busiest block that does */
+    uint32_t reserved_until; /* for a loop's phi, the block index at which the loop ends */
+    uint32_t parent;         /* the segment that feeds it at the head of an innermost loop */
+    uint32_t heir;           /* the only one that it has fed, as long as it has been idle since */
+    bool has_fed;
+    bool pinned; /* to where a routine reads or writes it */
 } Segment;
 
 typedef struct {

@@ -49,7 +49,9 @@ static bool inherit(Allocator *a, uint32_t value, uint32_t segment, bool is_phi)
         segment = allocator_new_segment(a, segment_at(a, parent)->reg, value, a->tick);
         segment_at(a, segment)->parent = parent;
         segment_at(a, segment)->frequency = a->block->frequency;
-        segment_at(a, parent)->children++;
+        Segment *feeder = segment_at(a, parent);
+        feeder->heir = feeder->has_fed ? 0 : segment;
+        feeder->has_fed = true;
     }
     settle(a, value, segment);
     return true;

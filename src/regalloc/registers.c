@@ -109,6 +109,7 @@ void allocator_take(Allocator *a, uint32_t segment, uint32_t value)
     Register *reg = &a->registers[segment_at(a, segment)->reg];
     if (reg->holder != segment)
         drop_copy_in(a, reg);
+    allocator_set(a, &segment_at(a, segment)->heir, 0);
     own(a, reg, segment);
     allocator_set(a, &reg->holder, segment);
     allocator_set(a, &segment_at(a, segment)->value, value);
@@ -242,7 +243,7 @@ static void take_parent_along(Allocator *a, const Segment *segment)
 bool allocator_rebind_to_file(Allocator *a, uint32_t number, unsigned file)
 {
     const Segment *segment = segment_at(a, number), *parent = segment_at(a, segment->parent);
-    bool together = segment->parent && parent->children == 1 && allocator_can_move(a, parent);
+    bool together = segment->parent && parent->heir == number && allocator_can_move(a, parent);
     uint32_t reg = together ? allocator_find(a, file, parent->start, NULL) : NO_REG;
     if (!allocator_rebind(a, number, reg == NO_REG ? allocator_find(a, file, segment->start, NULL) : reg))
         return false;

@@ -11,6 +11,11 @@ enum { FRAME_AT = 0x800, STATUS_AT = 0x900, CALLEE_AT = 0xa00, MOST_CODE = (IN_A
 
 static uint32_t first_seed = 1, seed_count = 1200;
 
+static const uint32_t rare_seeds[] = {
+    16356, /* a back edge's operand could be recomputed from a spilled phi */
+    26132, /* the segment that fed an inner loop is in use again when the loop's own moves */
+};
+
 static const char callee[] =
     "bra -, ra30\n sub r0, r2, r3\n mov ra29, r0 ; mov r1, 1\n mov.setf r2, 2 ; mov r3, 2\n";
 
@@ -88,9 +93,8 @@ static void random_programs_agree(void)
     for (uint32_t seed = first_seed; seed < first_seed + seed_count; seed++)
         if (!agrees(seed))
             fprintf(stderr, "    with seed %u\n", seed);
-    /* A back edge's operand that could be recomputed from a spilled phi. */
-    if (seed_count > 1)
-        agrees(16356);
+    for (uint32_t i = 0; i < COUNT_OF(rare_seeds) && seed_count > 1; i++)
+        agrees(rare_seeds[i]);
     vc4_emulator.close(rig.pi);
 }
 
