@@ -178,6 +178,7 @@ MachineInstr bundle_encode(const Bundle *bundle, const Segment *segments)
 {
     uint8_t muxes[BUNDLE_SIZE][2] = {{0}};
     Ports ports = read_operands(bundle, segments, muxes);
+
     MachineInstr made = {.instr = qpu_nop()};
     QpuInstr *instr = &made.instr;
     instr->raddr_a = (uint8_t)ports.on[QPU_SIDE_A];

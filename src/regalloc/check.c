@@ -55,6 +55,16 @@ static uint32_t register_written(const QpuInstr *instr, const QpuAlu *alu)
     return address <= QPU_WRITE_R3 || address == QPU_WRITE_R5 ? REG_R0 + address - QPU_WRITE_R0 : NO_REG;
 }
 
+/* Unpacking and rotation work from some registers only. */
+static void check_access(Checker *c, const QpuInstr *instr, unsigned mux, const MachineOp *op, unsigned k)
+{
+    bool right = (mux == QPU_MUX_A ? instr->unpack : QPU_UNPACK_NONE) == op->src[k].unpack &&
+                 register_class(register_read(instr, mux)) & machine_operand_class(op, k);
+    if (!right && !c->fault)
+        c->fault = arena_printf(c->fn->arena, "in b%u, v%u is read from the wrong class of register",
+                                c->block->ir->index, op->src[k].n);
+}
+
 /* Returns what the ALU writes. */
 static Contents run_alu(Checker *c, const QpuInstr *instr, const QpuAlu *alu, const MachineOp *op)
 {
@@ -65,6 +75,9 @@ static Contents run_alu(Checker *c, const QpuInstr *instr, const QpuAlu *alu, co
         expect(c, first, op->src[0].n, "a first operand");
     if (op->src[1].kind == OPERAND_VALUE)
         expect(c, op->rotation ? REG_R5 : register_read(instr, alu->b), op->src[1].n, "a second operand");
+    for (unsigned k = 0; k < 2; k++)
+        if (op->src[k].kind == OPERAND_VALUE && !(k && op->rotation))
+            check_access(c, instr, k ? alu->b : alu->a, op, k);
     if (machine_is_tied(op))
         expect(c, register_written(instr, alu), op->src[OPERAND_TIED].n, "a conditional write");
     if (op->dst || op->port)

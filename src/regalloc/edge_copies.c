@@ -180,8 +180,12 @@ void allocator_encode(const Allocator *a)
         for (const Bundle *bundle = state->first; bundle; bundle = bundle->next)
             block->code.capacity++;
         block->code.items = ARENA_NEW(fn->arena, MachineInstr, block->code.capacity);
-        for (const Bundle *bundle = state->first; bundle; bundle = bundle->next)
+        if (state->first)
+            state->first->before = NULL; /* the layout sees to hazards between blocks */
+        for (const Bundle *bundle = state->first; bundle; bundle = bundle->next) {
+            assert(!bundle_conflicts(bundle, a->segments.items) && "no later change breaks a bundle");
             block->code.items[block->code.count++] = bundle_encode(bundle, a->segments.items);
+        }
         VEC_EACH (binding, state->entry)
             VEC_PUSH(fn->arena, block->entry,
                      (Placement){binding->value, segment_at(a, binding->segment)->reg});

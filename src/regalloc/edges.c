@@ -176,7 +176,10 @@ static uint32_t argument_register(const MachineOp *call, uint32_t value)
 /* An argument that dies in the call can have been in its accumulator all along. */
 static bool rebind_argument(Allocator *a, uint32_t value, uint32_t reg)
 {
-    bool moved = a->values[value].uses_left < LIVE_OUT && allocator_rebind(a, a->values[value].home, reg);
+    bool moved = a->values[value].uses_left < LIVE_OUT && allocator_rebind(a, a->values[value].home, reg) &&
+                 !bundle_conflicts(a->bundle, a->segments.items);
+    if (!moved)
+        allocator_undo(a, 0);
     allocator_commit(a, NULL);
     return moved;
 }
