@@ -164,9 +164,10 @@ static int run_companion(Errand *errand, Strings argv, const char *platform, uns
 static const char *failure_of(const Errand *errand, const char *platform)
 {
     const ProcessResult *process = &errand->process;
-    if (errand->error || process->signal)
-        return arena_printf(errand->arena, "on %s: %s", platform,
-                            errand->error ? strerror(errand->error) : strsignal(process->signal));
+    if (errand->error)
+        return arena_printf(errand->arena, "on %s: %s", platform, strerror(errand->error));
+    if (process->signal)
+        return arena_printf(errand->arena, "on %s: %s%s", platform, process->err, strsignal(process->signal));
     int length = (int)process->err_bytes - (process->err_bytes > 0);
     return process->status ? arena_printf(errand->arena, "on %s: %.*s", platform, length, process->err)
                            : NULL;
