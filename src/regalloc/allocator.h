@@ -82,7 +82,7 @@ void allocator_take(Allocator *a, uint32_t segment, uint32_t value);
 void allocator_release(Allocator *a, uint32_t segment);
 void allocator_touch(Allocator *a, uint32_t reg, uint32_t tick);
 
-/* Whether it can be written from `tick` on. It may hold a copy, unless of an operand of `spare`. */
+/* Whether it can be written from `tick` on. It may hold a copy, unless `spare` relies on that. */
 bool allocator_is_free(const Allocator *a, uint32_t reg, uint32_t tick, const MachineOp *spare);
 uint32_t allocator_find(const Allocator *a, unsigned classes, uint32_t tick, const MachineOp *spare);
 

@@ -126,13 +126,22 @@ void allocator_touch(Allocator *a, uint32_t reg, uint32_t tick)
     allocator_set(a, &a->registers[reg].free_since, max_u32(a->registers[reg].free_since, tick + 1));
 }
 
+/* Only for unpacking is a copy in a file better than the value's home. */
+static bool relies_on_copy(const MachineOp *op, uint32_t value, uint32_t reg)
+{
+    for (unsigned k = 0; op && k < 2; k++)
+        if (operand_is(op->src[k], value) && (reg >= REG_R0 || op->src[k].unpack))
+            return true;
+    return false;
+}
+
 bool allocator_is_free(const Allocator *a, uint32_t reg, uint32_t tick, const MachineOp *spare)
 {
     const Register *state = &a->registers[reg];
     if (state->free_since > tick)
         return false;
     return !state->holder ||
-           (!resident_of(a, reg) && !(spare && machine_uses(spare, segment_at(a, state->holder)->value)));
+           (!resident_of(a, reg) && !relies_on_copy(spare, segment_at(a, state->holder)->value, reg));
 }
 
 bool allocator_is_reserved(const Allocator *a, uint32_t reg)

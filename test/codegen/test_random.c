@@ -9,11 +9,16 @@
 
 enum { FRAME_AT = 0x800, STATUS_AT = 0x900, CALLEE_AT = 0xa00, MOST_CODE = (IN_AT - CODE_AT) / 8 };
 
-static uint32_t first_seed = 1, seed_count = 1200;
+static uint32_t first_seed = 1, seed_count = 1000;
+
+/* From here on, programs need about as many registers as there are. */
+enum { FIRST_CROWDED_SEED = 100000, CROWDED_SEEDS = 400 };
 
 static const uint32_t rare_seeds[] = {
-    16356, /* a back edge's operand could be recomputed from a spilled phi */
-    26132, /* the segment that fed an inner loop is in use again when the loop's own moves */
+    16356,  /* a back edge's operand could be recomputed from a spilled phi */
+    26132,  /* the segment that fed an inner loop is in use again when the loop's own moves */
+    104720, /* a call's argument is also unpacked */
+    304623, /* only copies of an operation's own operands are left to overwrite */
 };
 
 static const char callee[] =
@@ -72,6 +77,11 @@ static bool agrees(uint32_t seed)
                               .skip = skip_some,
                               .context = &skipped};
 
+    if (seed >= FIRST_CROWDED_SEED) {
+        options.registers = seed % 3 ? 0 : 8 + seed % 29;
+        shape.width = options.registers ? 1 + seed % options.registers : 28 + seed % 26;
+    }
+
     Arena arena = {0};
     IrFunction *fn = random_program(&arena, seed, shape);
     CHECK(!ir_validate(fn, IR_FORBID_HIGH));
@@ -85,17 +95,27 @@ static bool agrees(uint32_t seed)
     return right;
 }
 
-static void random_programs_agree(void)
+static void try_seeds(uint32_t first, uint32_t count)
 {
-    rig_open(false);
-    uint32_t count = rig_assemble(callee);
-    memcpy(rig.words + CALLEE_AT / 4, rig.words + CODE_AT / 4, count * sizeof(uint64_t));
-    for (uint32_t seed = first_seed; seed < first_seed + seed_count; seed++)
+    for (uint32_t seed = first; seed < first + count; seed++)
         if (!agrees(seed))
             fprintf(stderr, "    with seed %u\n", seed);
-    for (uint32_t i = 0; i < COUNT_OF(rare_seeds) && seed_count > 1; i++)
-        agrees(rare_seeds[i]);
-    vc4_emulator.close(rig.pi);
+}
+
+static void random_programs_agree(void)
+{
+    try_seeds(first_seed, seed_count);
+}
+
+static void crowded_programs_agree(void)
+{
+    try_seeds(FIRST_CROWDED_SEED, CROWDED_SEEDS);
+}
+
+static void rare_programs_agree(void)
+{
+    for (uint32_t i = 0; i < COUNT_OF(rare_seeds); i++)
+        try_seeds(rare_seeds[i], 1);
 }
 
 int main(int argc, char **argv)
@@ -104,6 +124,14 @@ int main(int argc, char **argv)
         first_seed = (uint32_t)strtoul(argv[1], NULL, 10);
         seed_count = (uint32_t)strtoul(argv[2], NULL, 10);
     }
+    rig_open(false);
+    uint32_t count = rig_assemble(callee);
+    memcpy(rig.words + CALLEE_AT / 4, rig.words + CODE_AT / 4, count * sizeof(uint64_t));
     RUN(random_programs_agree);
+    if (argc != 3) {
+        RUN(crowded_programs_agree);
+        RUN(rare_programs_agree);
+    }
+    vc4_emulator.close(rig.pi);
     return check_summary();
 }
