@@ -34,8 +34,6 @@ static bool are_opposites(IrValue x, IrValue y)
 
 static IrValue shift_by_constant(IrBuilder *b, IrOp op, IrValue x, uint32_t count)
 {
-    if (!count)
-        return x;
     if (op == IR_ASR && ir_is_nonnegative(x))
         return ir_opi(b, IR_SHR, x, count);
     if (op == IR_SHR && !(ir_upper_bound(x) >> count))
@@ -119,6 +117,8 @@ static IrValue with_constant(IrBuilder *b, IrOp op, IrValue x, IrValue constant)
     case IR_AND: {
         if (op != IR_AND && k > 31)
             return ir_opi(b, op, x, k & 31);
+        if (op != IR_AND && !k)
+            return x;
         IrValue result = op == IR_AND ? and_with_constant(b, x, k) : shift_by_constant(b, op, x, k);
         return result || (op != IR_AND && op != IR_SHR) ? result : distribute(b, op, x, k);
     }
