@@ -72,7 +72,6 @@ typedef enum {
     INPUT_LOCAL_END,   /* the end of its last, */
     INPUT_LOCAL_BYTES, /* and the size of one, a multiple of VARIANT_COPY_BYTES */
     INPUT_WARM_CODE,   /* index 0 and 1: the first and last line of the code that this QPU fetches for all */
-    INPUT_KIND_COUNT,
 } VariantInput;
 
 #define VARIANT_INPUT(kind, index) ((uint32_t)(kind) << 16 | (uint32_t)(index))

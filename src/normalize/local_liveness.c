@@ -4,6 +4,7 @@
 
 #include "ir/cfg.h"
 #include "ir/polynomial.h"
+#include "normalize/passes.h"
 
 /* The last bit stands for all stores that are never known to be replaced. */
 enum { MOST_PLACES = 63 };

@@ -9,9 +9,4 @@
  * loop over rounds, or NULL. */
 const bool *find_live_local_memory(IrFunction *fn, const IrBlock *round);
 
-static inline bool is_local_access(const IrInstr *instr)
-{
-    return ir_is(instr, IR_MEMORY) && instr->access.space == IR_LOCAL;
-}
-
 #endif

@@ -11,7 +11,6 @@
 #include "ir/range.h"
 #include "ir/shape.h"
 #include "normalize/dma.h"
-#include "normalize/local_liveness.h"
 #include "normalize/passes.h"
 #include "normalize/rounds.h"
 #include "normalize/shuffle.h"

@@ -229,17 +229,12 @@ static IrValue bind(IrBuilder *b, IrInstr *instr, void *context)
             return NULL;
         return size_input(b, m->rules, kind, instr->imm & 0xffff);
     default:
-        if (ir_is(instr, IR_MEMORY) && instr->access.space == IR_PRIVATE)
+        if (is_private_access(instr))
             instr->src[0] = private_address(b, m, instr);
-        else if (ir_is(instr, IR_MEMORY) && instr->access.space == IR_LOCAL)
+        else if (is_local_access(instr))
             instr->src[0] = ir_op2(b, IR_ADD, instr->src[0], m->local_offset);
         return NULL;
     }
-}
-
-static bool touches_private(const IrInstr *instr)
-{
-    return ir_is(instr, IR_MEMORY) && instr->access.space == IR_PRIVATE;
 }
 
 static bool is_return(const IrInstr *instr)
@@ -250,7 +245,8 @@ static bool is_return(const IrInstr *instr)
 void map_work_items(IrFunction *fn, Lowering *lowering)
 {
     VariantRules *rules = &lowering->rules;
-    rules->private_bytes = ir_collect_backward(fn, touches_private).count ? (fn->private_bytes + 3) & ~3U : 0;
+    rules->private_bytes =
+        ir_collect_backward(fn, is_private_access).count ? (fn->private_bytes + 3) & ~3U : 0;
     IrInstrs returns = ir_collect_backward(fn, is_return);
     IrBlock *entry = fn->blocks.items[0], *body = ir_split_block(fn, entry->first), *latch = ir_new_block(fn);
     IrBuilder b = {fn, entry, NULL, body->last->at};

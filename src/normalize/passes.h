@@ -13,6 +13,16 @@ typedef struct {
     bool relies_on_disjoint; /* set where `rules.disjoint` made a difference */
 } Lowering;
 
+static inline bool is_local_access(const IrInstr *instr)
+{
+    return ir_is(instr, IR_MEMORY) && instr->access.space == IR_LOCAL;
+}
+
+static inline bool is_private_access(const IrInstr *instr)
+{
+    return ir_is(instr, IR_MEMORY) && instr->access.space == IR_PRIVATE;
+}
+
 typedef void Pass(IrFunction *fn, Lowering *lowering);
 
 /* On one work-item's code. */

@@ -14,11 +14,6 @@ typedef struct {
     const IrExtent *extents;
 } Promotion;
 
-static bool is_private(const IrInstr *instr)
-{
-    return ir_is(instr, IR_MEMORY) && instr->access.space == IR_PRIVATE;
-}
-
 static uint32_t words_of(IrExtent extent)
 {
     return (extent.offset % 4 + extent.bytes + 3) / 4;
@@ -28,7 +23,7 @@ static uint64_t choose_objects(IrFunction *fn)
 {
     uint64_t candidates = 0, shared = 0, chosen = 0;
     uint32_t selects[OBJECT_BITS] = {0}, words = 0;
-    IrInstrs accesses = ir_collect_backward(fn, is_private);
+    IrInstrs accesses = ir_collect_backward(fn, is_private_access);
     VEC_EACH (each, accesses) {
         uint64_t objects = (*each)->access.objects;
         if (objects & (objects - 1) || !objects || objects >> OBJECT_BITS || (*each)->op == IR_ATOMIC) {
@@ -62,7 +57,7 @@ static IrValue insert(IrBuilder *b, IrValue word, IrValue value, uint32_t bytes,
 static IrValue promote(IrBuilder *b, IrInstr *instr, void *context)
 {
     const Promotion *p = context;
-    if (!is_private(instr) || !(instr->access.objects & p->promoted))
+    if (!is_private_access(instr) || !(instr->access.objects & p->promoted))
         return NULL;
     uint32_t object = (uint32_t)__builtin_ctzll(instr->access.objects), bytes = instr->access.bytes;
     IrExtent extent = p->extents[object];
