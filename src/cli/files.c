@@ -93,14 +93,6 @@ const char *path_of_companion(Arena *arena, const char *name)
     return realpath("/proc/self/exe", program) ? path_beside(arena, program, name) : name;
 }
 
-static void need_memory(bool there_was_enough)
-{
-    if (!there_was_enough) {
-        fputs("vc4cc: error: out of memory\n", stderr);
-        exit(EXIT_FAILURE);
-    }
-}
-
 void draft_open(Draft *draft)
 {
     draft->stream = open_memstream(&draft->data, &draft->size);

@@ -5,6 +5,21 @@
 #include <stdio.h>
 #include <string.h>
 
+/* AddressSanitizer sees a chunk as one block, unless it is told which of its bytes have been handed out. */
+#if defined(__has_feature) && !defined(__SANITIZE_ADDRESS__)
+#if __has_feature(address_sanitizer)
+#define __SANITIZE_ADDRESS__ 1
+#endif
+#endif
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#define FORBID(start, bytes) __asan_poison_memory_region(start, bytes)
+enum { GAP_BYTES = 16 };
+#else
+#define FORBID(start, bytes) ((void)0)
+enum { GAP_BYTES = 0 };
+#endif
+
 enum { CHUNK_BYTES = 64 * 1024 };
 
 struct ArenaChunk {
@@ -12,13 +27,18 @@ struct ArenaChunk {
     max_align_t data[];
 };
 
+void need_memory(bool there_was_enough)
+{
+    if (!there_was_enough) {
+        fputs("vc4cc: error: out of memory\n", stderr);
+        exit(EXIT_FAILURE);
+    }
+}
+
 static char *add_chunk(Arena *arena, size_t bytes)
 {
     ArenaChunk *chunk = calloc(1, sizeof *chunk + bytes);
-    if (!chunk) {
-        fputs("vc4cc: error: out of memory\n", stderr);
-        exit(1);
-    }
+    need_memory(chunk);
     chunk->previous = arena->chunks;
     arena->chunks = chunk;
     return (char *)chunk->data;
@@ -26,16 +46,18 @@ static char *add_chunk(Arena *arena, size_t bytes)
 
 void *arena_alloc(Arena *arena, size_t bytes)
 {
-    bytes = ((bytes ? bytes : 1) + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
     if (bytes > CHUNK_BYTES / 4)
         return add_chunk(arena, bytes);
-    if (bytes > arena->left) {
+    size_t taken = ((bytes ? bytes : 1) + GAP_BYTES + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
+    if (taken > arena->left) {
         arena->next = add_chunk(arena, CHUNK_BYTES);
         arena->left = CHUNK_BYTES;
     }
-    arena->next += bytes;
-    arena->left -= bytes;
-    return arena->next - bytes;
+    char *start = arena->next;
+    arena->next += taken;
+    arena->left -= taken;
+    FORBID(start + bytes, taken - bytes);
+    return start;
 }
 
 void *arena_copy(Arena *arena, const void *data, size_t bytes)

@@ -3,6 +3,7 @@
 #define VC4CC_SUPPORT_ARENA_H
 
 #include <assert.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -20,7 +21,10 @@ typedef struct {
     size_t left;
 } Arena;
 
-/* Zeroed memory. Ends the process with a message if there is none. */
+/* Ends the process with a message if there was not. */
+void need_memory(bool there_was_enough);
+
+/* Zeroed memory; never NULL. */
 void *arena_alloc(Arena *arena, size_t bytes) __attribute__((returns_nonnull));
 void *arena_copy(Arena *arena, const void *data, size_t bytes) __attribute__((returns_nonnull));
 char *arena_printf(Arena *arena, const char *format, ...) __attribute__((format(printf, 2, 3)));
