@@ -6,8 +6,7 @@
 
 static const Tolerance default_tolerance = {.absolute = 1e-6, .relative = 1e-5};
 
-/* Nested arrays are flattened. A JSON number is a double, so past 2^53 it is marked as fit only for floats.
- */
+/* Flattens nested arrays. A JSON number is a double, so past 2^53 it is marked as fit only for floats. */
 static bool print_numbers(FILE *out, const cJSON *json)
 {
     if (cJSON_IsNumber(json)) {
@@ -74,6 +73,8 @@ static const char *read_settings(Arena *arena, const cJSON *json, void *to)
         const char *wanted = read_value(arena, item, &setting.text);
         if (wanted)
             return arena_printf(arena, "an object in which \"%s\" is %s", setting.name, wanted);
+        if (cJSON_GetObjectItemCaseSensitive(json, item->string) != item)
+            return arena_printf(arena, "an object in which \"%s\" is given once", setting.name);
         if (merged.count == BLOB_MAX_ARGUMENT_BYTES / 4)
             return "an object with fewer members";
         VEC_PUSH(arena, merged, setting);

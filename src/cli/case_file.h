@@ -2,16 +2,12 @@
 #ifndef VC4CC_CLI_CASE_FILE_H
 #define VC4CC_CLI_CASE_FILE_H
 
+#include "cli/compare.h"
 #include "cli/files.h"
 #include "cli/launch.h"
 #include "cli/options.h"
 
 enum { CASE_FILE_MAX_BYTES = 16 * 1024 * 1024 };
-
-/* A float passes if |got - want| <= absolute + relative * |want|; an integer gets only the absolute part. */
-typedef struct {
-    double absolute, relative;
-} Tolerance;
 
 typedef struct {
     const char *name;

@@ -8,7 +8,6 @@
 #include "frontend/frontend.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <string.h>
 #include <time.h>
 
@@ -130,33 +129,10 @@ static bool fails(const Trial *trial, const char *problem)
     return problem;
 }
 
-static bool agrees(Number got, Number want, Tolerance tolerance)
+static const char *compare(Trial *trial, uint32_t argument, const Expectation *want)
 {
-    if (got == want || (isnan(got) && isnan(want)))
-        return true;
-    return isfinite(want) && fabsl(got - want) <= tolerance.absolute + tolerance.relative * fabsl(want);
-}
-
-static const char *compare(Trial *trial, uint32_t argument, Array want, const char *authority)
-{
-    const char *name = trial->launch.kernel->args[argument].name;
-    Array got = trial->results[argument];
-    if (array_size(&got) != array_size(&want))
-        return arena_printf(&trial->arena, "'%s' has %zu elements, but %zu are expected", name,
-                            array_size(&got) / want.type->size, want.count);
-    /* A struct's bytes are read as whatever the expectation is made of. */
-    got.type = want.type;
-    Tolerance tolerance = trial->spec->tolerance;
-    if (want.type->kind != 'f')
-        tolerance.relative = 0;
-    size_t wrong = 0, first = 0;
-    for (size_t i = memcmp(got.bytes, want.bytes, array_size(&want)) ? 0 : want.count; i < want.count; i++)
-        if (!agrees(array_get(&got, i), array_get(&want, i), tolerance) && !wrong++)
-            first = i;
-    return wrong ? arena_printf(&trial->arena, "%s[%zu] is %s, but %s %s (%zu of %zu differ)", name, first,
-                                array_text(&got, first).text, authority, array_text(&want, first).text, wrong,
-                                want.count)
-                 : NULL;
+    return compare_buffer(&trial->arena, &trial->launch.kernel->args[argument], &trial->results[argument],
+                          want);
 }
 
 static const char *compare_with_expected(Trial *trial, const Setting *expected)
@@ -165,12 +141,14 @@ static const char *compare_with_expected(Trial *trial, const Setting *expected)
     const char *problem = launch_find_buffer(&trial->arena, &trial->launch, expected->name, &index);
     if (problem)
         return problem;
-    Array want = trial->launch.arguments[index].data;
+    Expectation want = {.values = trial->launch.arguments[index].data, .authority = "should be"};
+    if (!strcmp(expected->text, "unchanged"))
+        return compare(trial, index, &want);
+    want.tolerance = trial->spec->tolerance;
     ValueContext context = value_context(&trial->spec->request, &trial->launch, index);
-    if (strcmp(expected->text, "unchanged") != 0 &&
-        (problem = value_parse(&trial->arena, expected->text, context, &want)))
+    if ((problem = value_parse(&trial->arena, expected->text, context, &want.values)))
         return arena_printf(&trial->arena, "expected '%s': %s", expected->name, problem);
-    return compare(trial, index, want, "should be");
+    return compare(trial, index, &want);
 }
 
 static void compare_with_platform(Trial *trial, const Compiled *compiled, const char *platform)
@@ -179,9 +157,10 @@ static void compare_with_platform(Trial *trial, const Compiled *compiled, const 
     if (fails(trial, compiled->is_opencl_c ? NULL : "only OpenCL C can be run on a reference platform") ||
         fails(trial, run_on_platform(&trial->arena, platform, &compiled->build, &trial->launch, &theirs)))
         return;
+    const char *authority = arena_printf(&trial->arena, "%s gives", platform);
     for (uint32_t i = 0; i < trial->launch.kernel->arg_count; i++)
         if (trial->launch.arguments[i].kind == ARGUMENT_BUFFER)
-            fails(trial, compare(trial, i, theirs[i], arena_printf(&trial->arena, "%s gives", platform)));
+            fails(trial, compare(trial, i, &(Expectation){theirs[i], trial->spec->tolerance, authority}));
 }
 
 static void judge_results(const Checker *checker, Trial *trial, const Compiled *compiled,

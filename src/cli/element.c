@@ -44,6 +44,11 @@ size_t array_size(const Array *array)
     return array->count * array->type->size;
 }
 
+Array array_field(const Array *array, size_t start, const Field *field)
+{
+    return (Array){.type = field->type, .bytes = array->bytes + start + field->offset, .count = field->count};
+}
+
 /* A half has a sign, five bits of exponent and ten of fraction. */
 enum { HALF_SIGN = 0x8000, HALF_INFINITY = 0x7c00, HALF_NAN = 0x7e00, HALF_ONE_ULP_EXPONENT = -24 };
 

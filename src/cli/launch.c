@@ -65,21 +65,24 @@ static const char *read_range(Arena *arena, const LaunchRequest *request, const 
     return NULL;
 }
 
-/* One number fills a vector; three get their padding, and so does a struct its tail. */
+/* One number fills a vector. Anything else must have the parameter's size, or members would be misplaced. */
 static const char *fit_value(Arena *arena, const BlobArg *parameter, Array *data)
 {
-    uint32_t width = 1;
-    const ElementType *type = element_type_named(parameter->base_type, &width);
+    uint32_t lanes = 1;
+    const ElementType *type = element_type_named(parameter->base_type, &lanes);
     size_t size = array_size(data);
-    if (size > parameter->size ||
-        (type && data->count != 1 && data->count != width && size != parameter->size))
-        return type ? arena_printf(arena, "%zu numbers are given", data->count)
-                    : arena_printf(arena, "%zu bytes are given, but it has %u", size, parameter->size);
-    Array fitted = array_new(arena, element_type('u', 1), parameter->size);
-    memcpy(fitted.bytes, data->bytes, size);
-    for (uint32_t lane = 1; type && data->count == 1 && (lane + 1) * size <= parameter->size; lane++)
-        memcpy(fitted.bytes + lane * size, data->bytes, size);
-    *data = fitted;
+    if (size == parameter->size)
+        return NULL;
+    if (!type)
+        return arena_printf(arena,
+                            "it has %u bytes, not %zu; give each member with its type: 'int:3 float2:1,2'",
+                            parameter->size, size);
+    if (data->count != 1)
+        return arena_printf(arena, "%zu numbers are given", data->count);
+    Array filled = array_new(arena, type, parameter->size / size);
+    for (size_t lane = 0; lane < filled.count; lane++)
+        memcpy(filled.bytes + lane * size, data->bytes, size);
+    *data = filled;
     return NULL;
 }
 

@@ -1,12 +1,24 @@
 /* A file is the magic, a version, the header's length, a Python dictionary, then the elements:
- *     {'descr': '<f4', 'fortran_order': False, 'shape': (3, 4), } */
+ *     {'descr': '<f4', 'fortran_order': False, 'shape': (3, 4), }
+ * The descr of records lists each field's name and descr, and its shape if it is an array:
+ *     [('id', '|u1'), ('', '|V3'), ('at', '<f4', (2,))] */
 #include "cli/npy.h"
 
 #include <ctype.h>
 #include <string.h>
 
 static const char magic[6] = "\x93NUMPY";
-enum { VERSION_AT = 6, LENGTH_AT = 8, DATA_ALIGNMENT = 64 };
+enum { VERSION_AT = 6, LENGTH_AT = 8, DATA_ALIGNMENT = 64, MAX_FIELDS = 65536, MAX_NESTING = 32 };
+
+/* Reads a descr, which says what one of the file's items is made of. */
+typedef struct {
+    Arena *arena;
+    const char *next;
+    Layout item;
+    VEC(bool) is_big_endian; /* for each field */
+} DescrReader;
+
+static const char malformed[] = "its header gives no element type";
 
 bool npy_is_named(const char *path)
 {
@@ -26,22 +38,122 @@ static const char *value_of(const char *header, const char *key)
     return at ? at + strlen(key) + strspn(at + strlen(key), " ") : "";
 }
 
-static const char *read_shape(const char *text, Array *array)
+static bool take(const char **text, char wanted)
 {
-    if (*text++ != '(')
+    *text += strspn(*text, " ");
+    bool found = **text == wanted;
+    *text += found;
+    return found;
+}
+
+/* Skips a string as Python prints it. */
+static bool take_string(const char **text)
+{
+    if (!take(text, '\'') && !take(text, '"'))
+        return false;
+    char quote = (*text)[-1];
+    while (**text && **text != quote)
+        *text += **text == '\\' && (*text)[1] ? 2 : 1;
+    return take(text, quote);
+}
+
+static const char *read_shape(const char **text, Array *array)
+{
+    if (!take(text, '('))
         return "its header gives no shape";
     array->count = 1;
-    while (isdigit((unsigned char)*text)) {
+    while (isdigit((unsigned char)**text)) {
         char *end = NULL;
-        unsigned long long extent = strtoull(text, &end, 10);
+        unsigned long long extent = strtoull(*text, &end, 10);
         if (array->rank == ARRAY_MAX_RANK)
             return "it has too many dimensions";
         if (extent > ARRAY_MAX_BYTES || extent * array->count > ARRAY_MAX_BYTES)
             return "it has too many elements";
         array->count *= array->shape[array->rank++] = (size_t)extent;
-        text = end + strspn(end, "L, ");
+        *text = end + strspn(end, "L, ");
     }
-    return *text == ')' ? NULL : "its shape is malformed";
+    return take(text, ')') ? NULL : "its shape is malformed";
+}
+
+static const char *add_field(DescrReader *reader, Field field, bool is_big_endian)
+{
+    VEC_PUSH(reader->arena, reader->item.fields, field);
+    VEC_PUSH(reader->arena, reader->is_big_endian, is_big_endian);
+    return reader->item.fields.count > MAX_FIELDS ? "its records have too many fields" : NULL;
+}
+
+/* Reads '<f4' and the like. A bool is a byte, a complex number two floats, and a string its bytes. */
+static const char *read_scalar(DescrReader *reader, bool is_in_record)
+{
+    const char *text = reader->next + strspn(reader->next, " ");
+    if (!take_string(&reader->next) || reader->next - text < 4 || !strchr("<>|=", text[1]))
+        return malformed;
+    char kind = text[2];
+    unsigned long long size = strtoull(text + 3, NULL, 10);
+    if (size > ARRAY_MAX_BYTES - reader->item.size)
+        return "its elements are too large";
+    Field field = {element_type(kind, (uint32_t)size), reader->item.size, 1};
+    reader->item.size += (size_t)size;
+    if (kind == 'V' && is_in_record)
+        return NULL;
+    if (kind == 'b' || kind == 'S')
+        field = (Field){element_type('u', 1), field.offset, (size_t)size};
+    if (kind == 'c' && size % 2 == 0)
+        field = (Field){element_type('f', (uint32_t)size / 2), field.offset, 2};
+    return field.type && size ? add_field(reader, field, text[1] == '>')
+                              : "its elements are not numbers of 8 to 64 bits";
+}
+
+/* Makes an array of what was read last: the fields from `first` on, which start at byte `start`. */
+static const char *repeat_fields(DescrReader *reader, uint32_t first, size_t start, size_t times)
+{
+    Layout *item = &reader->item;
+    size_t stride = item->size - start, end = item->fields.count;
+    if (!times || (uint64_t)stride * times > ARRAY_MAX_BYTES - start)
+        return "its records are too large, or have an empty field";
+    item->size = start + stride * times;
+    if (end == first + 1 &&
+        item->fields.items[first].count * item->fields.items[first].type->size == stride) {
+        item->fields.items[first].count *= times;
+        return NULL;
+    }
+    const char *problem = NULL;
+    for (size_t copy = 1; copy < times && first < end && !problem; copy++)
+        for (size_t i = first; i < end && !problem; i++) {
+            Field field = item->fields.items[i];
+            field.offset += copy * stride;
+            problem = add_field(reader, field, reader->is_big_endian.items[i]);
+        }
+    return problem;
+}
+
+/* A name may come with a title: ('x', 's0'). */
+static bool take_name(const char **text)
+{
+    if (!take(text, '('))
+        return take_string(text);
+    return take_string(text) && take(text, ',') && take_string(text) && take(text, ')');
+}
+
+static const char *read_descr(DescrReader *reader, uint32_t depth)
+{
+    const char **text = &reader->next;
+    if (depth == MAX_NESTING || !take(text, '['))
+        return read_scalar(reader, depth > 0);
+    while (take(text, '(')) {
+        uint32_t first = reader->item.fields.count;
+        size_t start = reader->item.size;
+        Array repeats = {.count = 1};
+        const char *problem = take_name(text) && take(text, ',') ? read_descr(reader, depth + 1) : malformed;
+        if (!problem && take(text, ','))
+            problem = read_shape(text, &repeats);
+        if (problem || (problem = repeat_fields(reader, first, start, repeats.count)))
+            return problem;
+        if (!take(text, ')'))
+            return malformed;
+        take(text, ',');
+    }
+    return take(text, ']') && reader->item.fields.count ? NULL : malformed;
 }
 
 /* Copies items of `item_size` bytes from column-major into row-major order. */
@@ -74,24 +186,23 @@ static void reverse_each_element(const Array *array)
     }
 }
 
-/* Sets the array's type, and how many of its elements make one of the file's items. */
-static const char *read_type(const char *descr, size_t data_size, Array *array, size_t *per_item)
+static void make_little_endian(const DescrReader *reader, const Array *array, size_t size)
 {
-    if (*descr == '[') {
-        array->type = element_type('u', 1);
-        *per_item = array->count ? data_size / array->count : 0;
-        return strstr(descr, "'>") || strstr(descr, "'|O'") ? "its records are big-endian or hold objects"
-                                                            : NULL;
-    }
-    if (descr[0] != '\'' || !descr[1] || !strchr("<>|=", descr[1]) || !descr[2])
-        return "its header gives no element type";
-    char kind = descr[2];
-    *per_item = kind == 'c' ? 2 : 1;
-    unsigned long size = strtoul(descr + 3, NULL, 10) / *per_item;
-    if (kind == 'b' || kind == 'c')
-        kind = kind == 'b' ? 'u' : 'f';
-    array->type = size <= 8 ? element_type(kind, (uint32_t)size) : NULL;
-    return array->type ? NULL : "its elements are not numbers of 8 to 64 bits";
+    for (uint32_t i = 0; i < reader->item.fields.count; i++)
+        for (size_t start = 0; reader->is_big_endian.items[i] && start < size; start += reader->item.size) {
+            Array field = array_field(array, start, &reader->item.fields.items[i]);
+            reverse_each_element(&field);
+        }
+}
+
+/* An item that is several elements becomes the last axis. */
+static void split_items(Array *array, size_t per_item)
+{
+    array->count *= per_item;
+    if (per_item != 1 && array->rank < ARRAY_MAX_RANK)
+        array->shape[array->rank++] = per_item;
+    else if (per_item != 1)
+        array->rank = 0;
 }
 
 const char *npy_read(Arena *arena, const void *bytes, size_t size, Array *array)
@@ -108,27 +219,25 @@ const char *npy_read(Arena *arena, const void *bytes, size_t size, Array *array)
         return "it ends inside its header";
     char *header = memcpy(arena_alloc(arena, (size_t)header_size + 1), file + header_at, header_size);
     const uint8_t *data = file + header_at + header_size;
-    size_t data_size = size - header_at - header_size, per_item = 1;
+    size_t data_size = size - header_at - header_size;
 
     *array = (Array){0};
-    const char *descr = value_of(header, "'descr':");
-    const char *problem = read_shape(value_of(header, "'shape':"), array);
-    if (problem || (problem = read_type(descr, data_size, array, &per_item)))
+    const char *shape = value_of(header, "'shape':"), *descr = value_of(header, "'descr':");
+    DescrReader reader = {.arena = arena, .next = descr};
+    const char *problem = read_shape(&shape, array);
+    if (problem || (problem = read_descr(&reader, 0)))
         return problem;
-    size_t item_size = per_item * array->type->size;
-    if ((uint64_t)array->count * item_size != data_size || (array->count && !item_size))
+    if ((uint64_t)array->count * reader.item.size != data_size)
         return "its length does not match its shape";
 
     array->bytes = arena_copy(arena, data, data_size);
     if (*value_of(header, "'fortran_order':") == 'T')
-        transpose(array, data, item_size);
-    array->count *= per_item;
-    if (per_item != 1 && array->rank < ARRAY_MAX_RANK)
-        array->shape[array->rank++] = per_item;
-    else if (per_item != 1)
-        array->rank = 0;
-    if (descr[1] == '>')
-        reverse_each_element(array);
+        transpose(array, data, reader.item.size);
+    make_little_endian(&reader, array, data_size);
+    if (*descr == '[')
+        array->record = reader.item;
+    array->type = *descr == '[' ? element_type('u', 1) : reader.item.fields.items[0].type;
+    split_items(array, reader.item.size / array->type->size);
     return NULL;
 }
 

@@ -7,8 +7,8 @@
 bool npy_is_named(const char *path);
 bool npy_has_magic(const void *bytes, size_t size);
 
-/* Gives a little-endian array in row-major order. Records and complex numbers come as their bytes and as
- * pairs of floats. Returns NULL, or what is wrong. */
+/* Gives a little-endian array in row-major order. Records come as their bytes and their layout, complex
+ * numbers as pairs of floats. Returns NULL, or what is wrong. */
 const char *npy_read(Arena *arena, const void *bytes, size_t size, Array *array);
 
 const void *npy_write(Arena *arena, const Array *array, size_t *size);

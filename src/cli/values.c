@@ -1,6 +1,5 @@
 #include "cli/values.h"
 
-#include "cli/files.h"
 #include "cli/npy.h"
 
 #include <ctype.h>
@@ -10,7 +9,7 @@
 typedef struct {
     Arena *arena;
     const ElementType *type; /* NULL for a struct or void */
-    uint32_t width;          /* scalars that one element takes in memory */
+    uint32_t lanes, width;   /* scalars that one element has, and takes in memory: 3 and 4 for a float3 */
     uint64_t random_state;
 } Reader;
 
@@ -60,6 +59,53 @@ static const char *take_number(const Reader *reader, const char **text, char sep
     return NULL;
 }
 
+/* Appends the numbers of `from` at `*next`, leaving every fourth place free if `is_padded`. */
+static const char *append(const Reader *reader, const Array *from, bool is_padded, Array *to, size_t *next)
+{
+    const char *problem = NULL;
+    for (size_t i = 0; i < from->count && !problem; i++) {
+        problem = store(reader, to, (*next)++, array_get(from, i));
+        *next += is_padded && *next % 4 == 3;
+    }
+    return problem;
+}
+
+/* Converts by value, since NumPy makes float64 and int64 unless told otherwise. A record gives the numbers in
+ * its fields, and rows of three get the padding of a float3 or its like. */
+static const char *convert(const Reader *reader, Array *array)
+{
+    const Array from = *array;
+    size_t count = from.count, row = from.rank ? from.shape[from.rank - 1] : 0;
+    if (from.record.size) {
+        row = 0;
+        VEC_EACH (field, from.record.fields)
+            row += field->count;
+        count = from.count / from.record.size * row;
+    }
+    bool is_padded = reader->lanes == 3 && row == 3;
+    if (from.type == reader->type && !from.record.size && !is_padded)
+        return NULL;
+    count += is_padded ? count / 3 : 0;
+    if (count > ARRAY_MAX_BYTES / reader->type->size)
+        return "it is too large";
+    *array = array_new(reader->arena, reader->type, count);
+    array->rank = from.rank;
+    memcpy(array->shape, from.shape, sizeof from.shape);
+    if (from.rank && from.record.size != 1)
+        array->shape[from.rank - 1] = row + is_padded;
+
+    size_t next = 0;
+    if (!from.record.size)
+        return append(reader, &from, is_padded, array, &next);
+    const char *problem = NULL;
+    for (size_t start = 0; start < from.count && !problem; start += from.record.size)
+        for (uint32_t i = 0; i < from.record.fields.count && !problem; i++) {
+            Array field = array_field(&from, start, &from.record.fields.items[i]);
+            problem = append(reader, &field, is_padded, array, &next);
+        }
+    return problem;
+}
+
 static const char *read_list(const Reader *reader, const char *text, Array *array)
 {
     size_t count = 1;
@@ -72,7 +118,17 @@ static const char *read_list(const Reader *reader, const char *text, Array *arra
         if (!(problem = take_number(reader, &text, ',', &number)))
             problem = store(reader, array, i, number);
     }
-    return problem;
+    if (problem || count == 1)
+        return problem;
+    if (count % reader->lanes)
+        return arena_printf(reader->arena, "%zu numbers are given, but a %s%u has %u", count,
+                            reader->type->name, reader->lanes, reader->lanes);
+    if (reader->lanes > 1) {
+        array->rank = 2;
+        array->shape[0] = count / reader->lanes;
+        array->shape[1] = reader->lanes;
+    }
+    return convert(reader, array);
 }
 
 /* Vigna's SplitMix64: the same numbers on every machine. */
@@ -116,6 +172,8 @@ static const char *make_random(Reader *reader, Array *array, const Number *numbe
             problem = store(reader, array, i, low + (Number)(bits % (uint64_t)span));
         else
             memcpy(array->bytes + i * array->type->size, &bits, array->type->size);
+        if (is_float && !problem && array_get(array, i) >= low + span) /* by rounding */
+            problem = store(reader, array, i, low);
     }
     return problem;
 }
@@ -174,69 +232,83 @@ static const char *read_typed(Reader *reader, const char *text, Array *array)
 
 static void choose_type(Reader *reader, const char *name)
 {
-    reader->type = element_type_named(name, &reader->width);
-    if (reader->width == 3)
-        reader->width = 4;
+    reader->type = element_type_named(name, &reader->lanes);
+    reader->width = reader->lanes == 3 ? 4 : reader->lanes;
 }
 
-/* A struct or void takes members, each with its type and at its natural alignment: "int:3 float2:1,2". A
- * member with no type is bytes. */
+static size_t round_up(size_t size, size_t alignment)
+{
+    return (size + alignment - 1) / alignment * alignment;
+}
+
+/* One member of a struct: "float2:1,2". With no type it is bytes. */
+static const char *read_member(Reader *reader, const char *word, Array *member)
+{
+    size_t length = strcspn(word, ":");
+    choose_type(reader, arena_printf(reader->arena, "%.*s", (int)length, word));
+    if (reader->type && word[length])
+        word += length + 1;
+    else
+        choose_type(reader, "uchar");
+    const char *problem = read_typed(reader, word, member);
+    if (problem || member->count > 1)
+        return problem;
+    Number number = array_get(member, 0);
+    *member = array_new(reader->arena, reader->type, reader->width);
+    return make_fill(reader, member, &number, 1);
+}
+
+/* A struct or void takes members, which are laid out and padded as in C: "int:3 float2:1,2". */
 static const char *read_members(Reader *reader, const char *text, Array *array)
 {
-    VEC(Array) members = {0};
-    VEC(size_t) offsets = {0};
-    size_t size = 0;
+    VEC(const uint8_t *) contents = {0};
+    Layout layout = {0};
+    size_t widest = 1;
     char *rest = arena_printf(reader->arena, "%s", text);
     for (char *word; (word = strtok_r(NULL, " ", &rest));) {
-        size_t length = strcspn(word, ":");
-        choose_type(reader, arena_printf(reader->arena, "%.*s", (int)length, word));
-        if (reader->type && word[length])
-            word += length + 1;
-        else
-            choose_type(reader, "uchar");
-        const char *problem = read_typed(reader, word, array);
+        const char *problem = read_member(reader, word, array);
         if (problem)
             return problem;
-        size_t alignment = reader->width * reader->type->size;
-        size = (size + alignment - 1) / alignment * alignment;
-        VEC_PUSH(reader->arena, members, *array);
-        VEC_PUSH(reader->arena, offsets, size);
-        size += (array_size(array) + alignment - 1) / alignment * alignment;
-        if (size > ARRAY_MAX_BYTES)
+        size_t alignment = (size_t)reader->width * reader->type->size;
+        size_t offset = round_up(layout.size, alignment);
+        size_t padding = array->count == reader->width ? reader->width - reader->lanes : 0;
+        VEC_PUSH(reader->arena, contents, array->bytes);
+        VEC_PUSH(reader->arena, layout.fields, (Field){array->type, offset, array->count - padding});
+        layout.size = offset + array_size(array);
+        widest = alignment > widest ? alignment : widest;
+        if (layout.size > ARRAY_MAX_BYTES)
             return "it is too large";
     }
-    if (members.count > 1) {
-        *array = array_new(reader->arena, element_type('u', 1), size);
-        for (uint32_t i = 0; i < members.count; i++)
-            memcpy(array->bytes + offsets.items[i], members.items[i].bytes, array_size(&members.items[i]));
+    if (!contents.count)
+        return "it is empty";
+    if (contents.count == 1)
+        return NULL;
+    layout.size = round_up(layout.size, widest);
+    *array = array_new(reader->arena, element_type('u', 1), layout.size);
+    array->record = layout;
+    for (uint32_t i = 0; i < contents.count; i++) {
+        Array field = array_field(array, 0, &layout.fields.items[i]);
+        memcpy(field.bytes, contents.items[i], array_size(&field));
     }
-    return members.count ? NULL : "it is empty";
+    return NULL;
 }
 
-/* Converts by value, since NumPy makes float64 and int64 unless told otherwise. */
-static const char *convert(const Reader *reader, Array *array)
+const char *value_from_npy(Arena *arena, Bytes file, const char *type, Array *array)
 {
-    Array from = *array;
-    if (from.count > ARRAY_MAX_BYTES / reader->type->size)
-        return "it is too large";
-    array->type = reader->type;
-    array->bytes = array_new(reader->arena, reader->type, from.count).bytes;
-    const char *problem = NULL;
-    for (size_t i = 0; i < from.count && !problem; i++)
-        problem = store(reader, array, i, array_get(&from, i));
-    return problem;
+    Reader reader = {.arena = arena};
+    choose_type(&reader, type);
+    const char *problem = npy_read(arena, file.data, file.size, array);
+    return problem || !reader.type ? problem : convert(&reader, array);
 }
 
-static const char *read_file(const Reader *reader, const char *path, Array *array)
+static const char *read_file(const Reader *reader, const char *path, const char *type_name, Array *array)
 {
     Bytes file;
     const char *problem = file_read(reader->arena, path, ARRAY_MAX_BYTES, &file);
     if (problem)
         return problem;
     if (npy_is_named(path) || npy_has_magic(file.data, file.size)) {
-        problem = npy_read(reader->arena, file.data, file.size, array);
-        if (!problem && reader->type && array->type != reader->type)
-            problem = convert(reader, array);
+        problem = value_from_npy(reader->arena, file, type_name, array);
     } else {
         const ElementType *type = reader->type ? reader->type : element_type('u', 1);
         *array = (Array){.type = type, .bytes = (uint8_t *)file.data, .count = file.size / type->size};
@@ -255,6 +327,7 @@ const char *value_parse(Arena *arena, const char *text, ValueContext context, Ar
     reader.random_state = next_random(&reader);
     choose_type(&reader, context.type);
     if (text[0] == '@' || npy_is_named(text))
-        return read_file(&reader, path_beside(arena, context.anchor, text + (text[0] == '@')), array);
+        return read_file(&reader, path_beside(arena, context.anchor, text + (text[0] == '@')), context.type,
+                         array);
     return reader.type ? read_typed(&reader, text, array) : read_members(&reader, text, array);
 }

@@ -47,6 +47,24 @@ class Check(TestCase):
         self.assertIn("as a string of digits", text)
         self.assertIn("1 passed, 2 failed", text)
 
+    def test_unchanged_has_no_tolerance(self):
+        case = {"global": 1, "args": {"x": 1e-9, "by": 0}, "expect": {"x": "unchanged"}}
+        self.assertIn("x[0] is 0, but should be 1e-09", self.check(SCALE, case, status=1))
+
+    def test_structs_are_compared_by_field(self):
+        source = """typedef struct { float third; int count; char tag; } item;
+            kernel void k(global item *x) { x->third /= 3; x->count += 256; ((global char *)x)[11] = 1; }"""
+        np.save(self.folder / "want.npy", np.array([(1 / 3, 256, 7)], np.dtype("f4,i4,i1", align=True)))
+        text = self.check(source, {"expect": {"x": "float:0.333333 int:256 char:7"}}, {"expect": {"x": "../want.npy"}},
+                          {"expect": {"x": "float:0.333333 int:0 char:7"}, "tolerance": {"absolute": 200}},
+                          status=1, args={"x": "float:1 int:0 char:7"}, **{"global": 1})
+        self.assertIn("the int at byte 4 of x is 256, but should be 0 (1 of 3 differ)", text)
+        self.assertIn("2 passed, 1 failed", text)
+
+    def test_the_padding_of_a_vector_is_not_compared(self):
+        source = "kernel void k(global float3 *x) { x[1] = x[0] + 1; }"
+        self.check(source, {"global": 1, "args": {"x": "range:2"}, "expect": {"x": [[0, 1, 2], [1, 2, 3]]}})
+
     def test_paths_are_as_seen_from_the_file(self):
         self.write("sub dir/in c/by.h", "#define BY (by + EXTRA)")
         np.save(self.folder / "sub dir" / "want.npy", [3, 6, 9])
@@ -104,6 +122,7 @@ class Check(TestCase):
             ('{"cases": [\n  {,}]}', "c.json:2:"), ("{}".encode("utf-16"), "UTF-8"), ("[]", "must be an object"),
             ('{"cases": []}', "at least one"), ('{"cases": [{"global": 1}]}', 'case 1: it has no "source"'),
             ('{"cases": [{"expected": {}}]}', "did you mean 'expect'?"), ('{"seed": 1, "seed": 2}', "twice"),
+            ('{"args": {"x": 1, "x": 2}}', '"x" is given once'),
             ('{"tolerance": 0.1}', '"tolerance" must be an object such as'), ("[" * 5000, "not valid JSON"),
         ]:
             self.write("c.json", content)

@@ -23,6 +23,8 @@ kernel void ids(global int *out)
     int x = get_global_id(0) - 10, y = get_global_id(1) - 20;
     out[y * 4 + x] = 10 * get_group_id(0) + y;
 }
+kernel void copy_float3(global const float3 *in, global float *out) { vstore3(in[1], 0, out); }
+kernel void last_of(global const record *in, global float *out) { *out = in[1].last + in[1].pair.y; }
 kernel void shift(global int *a, global int *b) { a[0] = 7; a[1] = b[0]; }
 """
 
@@ -90,6 +92,37 @@ class Run(TestCase):
         self.assertEqual(list(self.copied("uchar", "v2.npy", 24)), list(range(24)))
         self.write("raw", np.float32([1.5, -2]).tobytes())
         self.assertEqual(list(self.copied("float", "@raw", 2)), [1.5, -2])
+
+    def test_records(self):
+        aligned = np.dtype({"names": ["tag", "it's", "last"], "formats": ["S1", (">f4", 2), [("n", "<i4")]],
+                            "offsets": [0, 8, 16], "itemsize": 24})
+        np.save(self.folder / "r.npy", np.array([(b"a", (1, 2), (3,)), (b"b", (4, 0.5), (6,))], aligned))
+        self.assertEqual(self.launch("last_of", 1, "in=r.npy", "out=0").stdout, "out = 6.5\n")
+        self.assertEqual(list(self.copied("float", "r.npy", 8)), [97, 1, 2, 3, 98, 4, 0.5, 6])
+        nested = np.array([([(1, 2), (3, 4)],)], [(("title", "pairs"), "u1,>i2", 2)])
+        np.save(self.folder / "r.npy", nested)
+        self.assertEqual(list(self.copied("long", "r.npy", 4)), [1, 2, 3, 4])
+        self.write("r.npy", (self.folder / "r.npy").read_bytes()[:-1])
+        self.assertIn("does not match its shape", self.refusal("long", "r.npy"))
+        np.save(self.folder / "r.npy", np.array([b"hi"]))
+        self.assertEqual(bytes(self.copied("uchar", "r.npy", 2)), b"hi")
+
+    def test_vectors_of_three_get_their_padding(self):
+        np.save(self.folder / "rows.npy", np.arange(1, 7).reshape(2, 3))
+        np.save(self.folder / "padded.npy", np.float32([[1, 2, 3, 0], [4, 5, 6, 0]]))
+        np.save(self.folder / "records.npy", np.array([(1, 2, 3), (4, 5, 6)], "f4,f4,f4"))
+        for value in ("1,2,3,4,5,6", "rows.npy", "padded.npy", "records.npy"):
+            self.assertEqual(list(self.copied("float3", value, 3)), [4, 5, 6], value)
+        self.assertIn("but a float3 has 3", self.refusal("float3", "1,2,3,4"))
+
+    def test_a_struct_needs_all_its_members(self):
+        others = ("out=zeros:6", "v=1", "splat=4", "none=null", "spare=local:4")
+        self.assertEqual(self.launch("values", 1, *others, "r=char:5 float2:6 int:7").stdout, "out = 1 4 5 6 7 1\n")
+        for members in ("5,6,6,7", "char:5 float2:0,6"):
+            self.assertIn("it has 24 bytes", self.launch("values", 1, *others, f"r={members}", status=1).stderr)
+
+    def test_random_floats_stay_below_the_bound(self):
+        self.assertEqual(set(self.copied("float", "random:99:16777214:16777216", 99)), {16777214, 16777215})
 
     def test_bad_values_name_the_cause(self):
         np.save(self.folder / "big.npy", np.array([300]))

@@ -34,6 +34,10 @@ def cases_seeds():
     yield (EXAMPLE / "cases.json").read_bytes()
     yield (b'{"source": "k.cl", "options": ["-DA"], "seed": 2, "oclgrind": false, "reference": "pocl", "cases": [{'
            b'"global": "4x2", "args": {"a": "random:3:1:9", "b": "range:2x2:-1:2", "c": [1e300, "nan"], "d": null}}]}')
+    yield (b'{"args": {"a": "fill:2:-0x1p70"}, "tolerance": {"relative": 0.1, "absolute": 1}, "cases": [{"name": "n",'
+           b'"source": "k", "kernel": "k", "global": [1], "local": 1, "offset": 0, "max_cycles": 9,'
+           b'"options": ["--budget=1", "-D", "A", "--", "-"], "args": {"b": "random:2:0:18446744073709551615"},'
+           b'"expect": {"a": "char:1 float3:1,2,3 long2:7 zeros:3 half:random:2"}}]}')
 
 
 def ir_seeds():
@@ -50,9 +54,12 @@ def names_seeds():
 
 def npy_seeds():
     square = np.arange(6).reshape(2, 3)
-    for array in (square.astype("<f4"), square.astype(">i2").T, square.astype("c8"), np.zeros(2, "i4,f2"), np.half(1)):
+    record = np.dtype([(("title", "a"), "u1"), ("b", ">f2", (3,)), ("c", "S2,i4", (2,))], align=True)
+    arrays = (square.astype("<f4"), square.astype(">i2").T, square.astype("c8"), square > 1, np.half(1),
+              np.zeros(2, "i4,f2,u1"), np.zeros((2, 2), record).T)
+    for number, array in enumerate(arrays):
         file = io.BytesIO()
-        np.save(file, array)
+        np.lib.format.write_array(file, np.asarray(array), (1 + number % 3, 0))
         yield file.getvalue()
 
 
