@@ -13,7 +13,7 @@ static uint32_t cost_of(const VariantRules *rules, const CodegenResult *code, Es
     /* In sixteenths: what the back end made of an operation. */
     uint64_t clocks_per_operation = 16 * code->weighted_cycles / estimate.weighted_operations;
     uint64_t own = estimate.operations * clocks_per_operation / 16 + estimate.waits;
-    /* Neither limit hides the other completely.  */
+    /* Neither limit hides the other completely. */
     uint64_t clocks = (own > estimate.shared ? own + estimate.shared / 4 : estimate.shared + own / 4) + 1;
     /* What cold blocks and spills do is not in the count. */
     if (rules->mapping == MAP_FLAT || rules->mapping == MAP_TEAM_FLAT)
@@ -55,6 +55,9 @@ BuiltVariant build_variant(const Toolchain *tools, const IrFunction *source, Low
     fn->vpm_rows = rules->vpm_rows = VARIANT_VPM_ROWS;
     pipeline_run(fn, &lowering, STAGE_VARIANT, tools->hooks);
     if (!lowering.is_abandoned) {
+        /* Local memory needs every row that staging and one for spills can spare. */
+        if (rules->local_place == LOCAL_IN_VPM)
+            fn->vpm_rows = rules->vpm_rows = max_u32(fn->staging_rows, 1) + 1;
         Estimate estimate = estimate_time(fn);
         /* A copy leaves behind all that the passes have thrown away. */
         Arena used = scratch;

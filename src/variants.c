@@ -2,7 +2,6 @@
  * dimensions, no offsets, buffers that do not overlap, a group's shape. The planner picks the cheapest. */
 #include "variants.h"
 
-#include "ir/range.h"
 #include "normalize/traits.h"
 
 #include <string.h>

@@ -11,8 +11,8 @@ static bool can_read(const MachineOp *user, unsigned k, unsigned unit)
 
 static void fuse_in_block(MachineBlock *block, const uint32_t *uses)
 {
-    MachineOp *last_read[2] = {NULL,
-                               NULL}; /* of the VPM and of the stream, if nothing has used the unit since */
+    /* Of the VPM and of the stream, if nothing has used the unit since. */
+    MachineOp *last_read[2] = {NULL, NULL};
     VEC_EACH (op, block->ops) {
         for (unsigned unit = UNIT_VPM; unit <= UNIT_STREAM; unit++)
             for (unsigned k = 0; k < 2; k++) {

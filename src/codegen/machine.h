@@ -6,7 +6,6 @@
 #define VC4CC_CODEGEN_MACHINE_H
 
 #include "codegen/codegen.h"
-#include "ir/range.h"
 #include "qpu/isa.h"
 
 /* Registers are numbered ra0-31, rb0-31, r0-r5. */
@@ -123,7 +122,7 @@ typedef struct Bundle Bundle;
 
 typedef struct {
     const IrBlock *ir;            /* for edges and loops; blocks have the same index in both forms */
-    uint32_t frequency;           /* eight times more in each loop; 0 if cold */
+    uint32_t frequency;           /* its ir_frequency */
     uint8_t loads_outstanding[2]; /* on each TMU, when it starts */
     uint32_t lent_slots; /* of a loop's header: delay slots of the back edge that it had better fill */
     uint32_t pred_index; /* among the predecessors of its only successor */

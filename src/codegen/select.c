@@ -7,19 +7,8 @@
 #include "codegen/selector.h"
 
 #include "ir/cfg.h"
+#include "ir/simplify.h"
 #include "normalize/routines.h"
-
-static const uint8_t alu_of[IR_OP_COUNT] = {
-    [IR_ADD] = QPU_ADD,         [IR_SUB] = QPU_SUB,         [IR_SHL] = QPU_SHL,
-    [IR_SHR] = QPU_SHR,         [IR_ASR] = QPU_ASR,         [IR_ROR] = QPU_ROR,
-    [IR_MIN] = QPU_MIN,         [IR_MAX] = QPU_MAX,         [IR_AND] = QPU_AND,
-    [IR_OR] = QPU_OR,           [IR_XOR] = QPU_XOR,         [IR_NOT] = QPU_NOT,
-    [IR_CLZ] = QPU_CLZ,         [IR_MUL24] = QPU_MUL24,     [IR_V8ADDS] = QPU_V8ADDS,
-    [IR_V8SUBS] = QPU_V8SUBS,   [IR_V8MIN] = QPU_V8MIN,     [IR_V8MAX] = QPU_V8MAX,
-    [IR_FADD] = QPU_FADD,       [IR_FSUB] = QPU_FSUB,       [IR_FMUL] = QPU_FMUL,
-    [IR_FMIN] = QPU_FMIN,       [IR_FMAX] = QPU_FMAX,       [IR_FTOI] = QPU_FTOI,
-    [IR_FMINABS] = QPU_FMINABS, [IR_FMAXABS] = QPU_FMAXABS, [IR_ITOF] = QPU_ITOF,
-};
 
 MachineOp *select_emit(Selector *s, MachineOp op)
 {
@@ -102,7 +91,7 @@ static bool is_small(uint32_t bits)
 
 static MachineOp compute_plainly(Selector *s, IrValue value)
 {
-    QpuOp op = alu_of[value->op];
+    QpuOp op = ir_qpu_op[value->op];
     Operand a = select_operand(s, value->src[0]);
     if (value->src_count == 1)
         return select_alu(s, op, a, (Operand){0});
@@ -310,7 +299,7 @@ static void select_instr(Selector *s, IrValue instr)
     default:
         if (instr->type == IR_BOOL)
             select_truth_word(s, instr);
-        else if (!alu_of[instr->op])
+        else if (!ir_qpu_op[instr->op])
             select_peripheral(s, instr);
         else if (!s->of[instr->id].fused && !s->of[instr->id].unpacked)
             select_arithmetic(s, instr);
@@ -320,8 +309,8 @@ static void select_instr(Selector *s, IrValue instr)
 bool select_fuse(Selector *s, IrValue value, IrValue user)
 {
     Selected *selected = &s->of[value->id];
-    return selected->fused =
-               alu_of[value->op] && !selected->unpacked && selected->uses == 1 && value->block == user->block;
+    return selected->fused = ir_qpu_op[value->op] && !selected->unpacked && selected->uses == 1 &&
+                             value->block == user->block;
 }
 
 static void fuse_operands(Selector *s, IrValue instr)
@@ -347,7 +336,7 @@ static bool unpacks_in_users(const Selector *s, IrValue value)
     if (!extracted_part(value, &whole))
         return false;
     /* Its other users will want it in an accumulator. */
-    bool is_busy = whole->block == value->block && alu_of[whole->op] && s->of[whole->id].uses > 1;
+    bool is_busy = whole->block == value->block && ir_qpu_op[whole->op] && s->of[whole->id].uses > 1;
     return whole->block && !selected->used_outside && selected->uses <= MOST_USERS &&
            !s->of[whole->id].unpacked && (whole != value->src[0] || (selected->uses == 1 && !is_busy));
 }
@@ -371,14 +360,13 @@ static void survey(Selector *s)
 
 static void make_blocks(Selector *s)
 {
-    enum { DEEPEST_WEIGHED = 6 };
     MachineFunction *fn = s->fn;
     fn->block_count = fn->ir->blocks.count;
     fn->blocks = ARENA_NEW(fn->arena, MachineBlock, fn->block_count);
     IR_EACH_BLOCK (block, fn->ir) {
         s->block = machine_block(fn, block);
         s->block->ir = block;
-        s->block->frequency = block->cold ? 0 : 1U << 3 * min_u32(ir_loop_depth(block), DEEPEST_WEIGHED);
+        s->block->frequency = ir_frequency(block);
         for (uint32_t i = 0; i < block->preds.count; i++)
             machine_block(fn, block->preds.items[i])->pred_index = i;
         IR_EACH_PHI (phi, block)

@@ -5,6 +5,8 @@
  */
 #include "codegen/selector.h"
 
+#include "ir/range.h"
+
 static bool is_byte_mask(IrValue value)
 {
     return value->op == IR_CONST && value->imm == (value->imm & 0x01010101) * 0xff;

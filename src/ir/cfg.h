@@ -35,6 +35,14 @@ static inline uint32_t ir_loop_depth(const IrBlock *block)
     return block && block->loop ? block->loop->depth : 0;
 }
 
+enum { IR_DEEPEST_WEIGHED_LOOP = 6 };
+
+/* A guess at how often the block runs: eight times more in each loop, and never if it is cold. */
+static inline uint32_t ir_frequency(const IrBlock *block)
+{
+    return block->cold ? 0 : 1U << 3 * min_u32(ir_loop_depth(block), IR_DEEPEST_WEIGHED_LOOP);
+}
+
 static inline IrBlock *ir_preheader(const IrLoop *loop)
 {
     return loop->header->preds.items[0];

@@ -62,12 +62,22 @@ void ir_while(IrBuilder *b, IrBlock *header, IrOp op, IrValue truth)
     enter(b, after);
 }
 
-IrInstrs ir_collect_backward(IrFunction *fn, bool (*wanted)(const IrInstr *instr))
+static IrInstrs collect(IrFunction *fn, bool (*wanted)(const IrInstr *instr), IrOp op)
 {
     IrInstrs found = {0};
     for (uint32_t i = fn->blocks.count; i--;)
         for (IrInstr *instr = fn->blocks.items[i]->last; instr; instr = instr->prev)
-            if (wanted(instr))
+            if (wanted ? wanted(instr) : instr->op == op)
                 VEC_PUSH(fn->arena, found, instr);
     return found;
+}
+
+IrInstrs ir_collect_backward(IrFunction *fn, bool (*wanted)(const IrInstr *instr))
+{
+    return collect(fn, wanted, IR_OP_COUNT);
+}
+
+IrInstrs ir_collect_op(IrFunction *fn, IrOp op)
+{
+    return collect(fn, NULL, op);
 }

@@ -19,8 +19,9 @@ void ir_end_if(IrBuilder *b, IrIf *branch);
 IrBlock *ir_do(IrBuilder *b);
 void ir_while(IrBuilder *b, IrBlock *header, IrOp op, IrValue truth);
 
-/* The instructions for which `wanted` holds, last first. */
+/* The instructions for which `wanted` holds, or of one operation, last first. */
 typedef VEC(IrInstr *) IrInstrs;
 IrInstrs ir_collect_backward(IrFunction *fn, bool (*wanted)(const IrInstr *instr));
+IrInstrs ir_collect_op(IrFunction *fn, IrOp op);
 
 #endif

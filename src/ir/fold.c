@@ -3,7 +3,7 @@
 #include "qpu/eval.h"
 
 #define SAME_ON_QPU(id) [IR_##id] = QPU_##id
-static const QpuOp qpu_op[IR_OP_COUNT] = {
+const QpuOp ir_qpu_op[IR_OP_COUNT] = {
     SAME_ON_QPU(ADD),     SAME_ON_QPU(SUB),     SAME_ON_QPU(SHL),   SAME_ON_QPU(SHR),   SAME_ON_QPU(ASR),
     SAME_ON_QPU(ROR),     SAME_ON_QPU(MIN),     SAME_ON_QPU(MAX),   SAME_ON_QPU(AND),   SAME_ON_QPU(OR),
     SAME_ON_QPU(XOR),     SAME_ON_QPU(NOT),     SAME_ON_QPU(CLZ),   SAME_ON_QPU(MUL24), SAME_ON_QPU(V8ADDS),
@@ -40,9 +40,9 @@ bool ir_fold(IrOp op, uint32_t x, uint32_t y, uint32_t *result)
     case IR_BOR: *result = x | y; break;
     case IR_BXOR: *result = x ^ y; break;
     default:
-        if (qpu_op[op] == QPU_NOP || !qpu_result_is_known(qpu_op[op], x))
+        if (ir_qpu_op[op] == QPU_NOP || !qpu_result_is_known(ir_qpu_op[op], x))
             return false;
-        *result = qpu_eval_lane(qpu_op[op], x, y);
+        *result = qpu_eval_lane(ir_qpu_op[op], x, y);
     }
     return true;
 }

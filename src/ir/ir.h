@@ -9,6 +9,7 @@
 #include "ir/ops.h"
 #include "runtime-lite/blob.h"
 #include "support/arena.h"
+#include "support/integers.h"
 
 #include <stdbool.h>
 
@@ -171,6 +172,21 @@ static inline bool ir_is(const IrInstr *instr, unsigned flag)
 static inline bool ir_is_const(const IrInstr *value, uint32_t bits)
 {
     return value->op == IR_CONST && value->imm == bits;
+}
+
+static inline VariantInput ir_input_kind(const IrInstr *input)
+{
+    return (VariantInput)(input->imm >> 16);
+}
+
+static inline uint32_t ir_input_index(const IrInstr *input)
+{
+    return input->imm & 0xffff;
+}
+
+static inline bool ir_is_input(const IrInstr *value, VariantInput kind)
+{
+    return value->op == IR_INPUT && ir_input_kind(value) == kind;
 }
 
 static inline IrInstr *ir_after_phis(const IrBlock *block)

@@ -161,6 +161,12 @@ const Poly *poly_of(PolyCache *cache, IrValue value)
     return expand(cache, value, DEEPEST_EXPANSION);
 }
 
+bool poly_values_apart(PolyCache *cache, IrValue from, IrValue to, uint32_t *distance)
+{
+    const Poly *start = poly_of(cache, from);
+    return poly_constant_difference(poly_of(cache, to), start, distance);
+}
+
 uint32_t poly_level(const IrLoop *loop, IrValue value)
 {
     /* A pass may have replaced an atom since the polynomial was made. */

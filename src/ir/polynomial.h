@@ -34,6 +34,9 @@ bool poly_add_product(Poly *sum, const Poly *other, PolyTerm factor);
 bool poly_equal(const Poly *a, const Poly *b);
 bool poly_constant_difference(const Poly *a, const Poly *b, uint32_t *a_minus_b);
 
+/* Whether `to` is always the same distance past `from`. */
+bool poly_values_apart(PolyCache *cache, IrValue from, IrValue to, uint32_t *distance);
+
 /* At least this many of its low bits are zero. */
 uint32_t poly_low_zeros(const Poly *poly);
 

@@ -75,8 +75,8 @@ static void print_operation(FILE *out, const IrInstr *instr)
 {
     fputs(ir_op_info[instr->op].name, out);
     if (instr->op == IR_INPUT) {
-        print_name(out, ir_input_names, instr->imm >> 16);
-        fprintf(out, ".%u", instr->imm & 0xffff);
+        print_name(out, ir_input_names, ir_input_kind(instr));
+        fprintf(out, ".%u", ir_input_index(instr));
     } else if (instr->op == IR_ATOMIC) {
         print_name(out, ir_atomic_names, instr->imm);
     } else if (ir_is(instr, IR_ATTR) || instr->imm) {

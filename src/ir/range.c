@@ -48,7 +48,7 @@ static uint32_t upper_bound(IrValue value, int depth)
     case IR_VPM_ROW: return 63;
     case IR_CLZ: return 32;
     case IR_LOCAL_ID: return BLOB_MAX_GROUP_SIZE - 1;
-    case IR_INPUT: return value->imm >> 16 == INPUT_WORK_DIM ? 3 : UINT32_MAX;
+    case IR_INPUT: return ir_is_input(value, INPUT_WORK_DIM) ? 3 : UINT32_MAX;
     case IR_LOAD: return UINT32_MAX >> (32 - 8 * value->access.bytes);
     case IR_BROADCAST:
     case IR_ROTATE: return depth ? upper_bound(value->src[0], depth - 1) : UINT32_MAX;

@@ -20,19 +20,4 @@ static inline bool ir_is_nonnegative(IrValue value)
     return ir_upper_bound(value) <= INT32_MAX;
 }
 
-static inline uint32_t min_u32(uint32_t a, uint32_t b)
-{
-    return a < b ? a : b;
-}
-
-static inline uint32_t max_u32(uint32_t a, uint32_t b)
-{
-    return a > b ? a : b;
-}
-
-static inline bool is_power_of_two(uint32_t bits)
-{
-    return bits && !(bits & (bits - 1));
-}
-
 #endif

@@ -3,6 +3,10 @@
 #define VC4CC_IR_SIMPLIFY_H
 
 #include "ir/builder.h"
+#include "qpu/isa.h"
+
+/* The ALU operation that is the same as an IR one, or QPU_NOP. */
+extern const QpuOp ir_qpu_op[IR_OP_COUNT];
 
 /* A value equal to the pure operation `op` of `src`, built at `b` if need be, or NULL if none is simpler.
  * May put commuting operands in their usual order. */

@@ -29,21 +29,6 @@ static bool is_row_load(const IrInstr *instr)
     return instr->op == IR_LOAD && instr->access.lanes_apart && instr->access.space != IR_LOCAL;
 }
 
-/* Finds up to `most` loads of consecutive words, in order from `first` on in its block. */
-static uint32_t find_run(IrInstr **run, uint32_t most, PolyCache *polys, IrInstr *first)
-{
-    enum { LOOK_AHEAD = 600 };
-    uint32_t count = 0, apart;
-    IrInstr *instr = first;
-    for (int i = 0; instr && i < LOOK_AHEAD && count < most && !load_must_follow(instr);
-         i++, instr = instr->next)
-        if (is_row_load(instr) && ir_mask_of(instr) == ir_mask_of(first) &&
-            poly_constant_difference(poly_of(polys, instr->src[0]), poly_of(polys, first->src[0]), &apart) &&
-            apart == 4 * count)
-            run[count++] = instr;
-    return count;
-}
-
 /* The loads that, from `load` on, take all the words by which it steps. */
 static bool find_walk(Walk *walk, PolyCache *polys, const IrLoop *loop, IrInstr *load)
 {
@@ -54,7 +39,7 @@ static bool find_walk(Walk *walk, PolyCache *polys, const IrLoop *loop, IrInstr 
         !poly_constant_step(polys, loop, load->src[0], &step) || (step != 4 && step != 8 && step != 16))
         return false;
     walk->preheader = ir_preheader(loop);
-    walk->count = find_run(walk->loads, (uint32_t)step / 4, polys, load);
+    walk->count = load_find_run(walk->loads, (uint32_t)step / 4, polys, load, is_row_load);
     return walk->count == (uint32_t)step / 4;
 }
 
@@ -170,8 +155,9 @@ static bool transpose_runs(IrFunction *fn, PolyCache *polys)
             IrInstr *run[MOST_WORDS];
             IrValue values[MOST_WORDS];
             bool is_far = is_row_load(instr) && llabs(ir_stride(shapes, instr->src[0])) > CLOSE_BYTES;
-            uint32_t words =
-                is_far ? find_run(run, MOST_WORDS, polys, instr) / FEWEST_WORDS * FEWEST_WORDS : 0;
+            uint32_t words = is_far ? load_find_run(run, MOST_WORDS, polys, instr, is_row_load) /
+                                          FEWEST_WORDS * FEWEST_WORDS
+                                    : 0;
             if (!words)
                 continue;
             IrBuilder b = ir_before(fn, instr);

@@ -85,8 +85,8 @@ static bool varies(const Analysis *a, const IrInstr *instr)
     if (instr->op == IR_LANE || instr->op == IR_VECTOR || instr->op == IR_ATOMIC)
         return true;
     if (instr->op == IR_INPUT)
-        return a->across_team && (instr->imm >> 16 == INPUT_MEMBER || instr->imm >> 16 == INPUT_TABLE ||
-                                  instr->imm >> 16 == INPUT_PRIVATE_AREA);
+        return a->across_team && (ir_is_input(instr, INPUT_MEMBER) || ir_is_input(instr, INPUT_TABLE) ||
+                                  ir_is_input(instr, INPUT_PRIVATE_AREA));
     if (instr->op == IR_PHI && a->is_join[instr->block->index])
         return true;
     for (uint32_t i = 0; i < instr->src_count; i++)

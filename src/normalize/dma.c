@@ -1,16 +1,6 @@
-/* The setup words' fields are in docs/hardware.md. */
 #include "normalize/dma.h"
 
-enum {
-    VPM_NEXT_ROW = 1 << 12,
-    VPM_HORIZONTAL = 1 << 11,
-    VPM_ONE_VECTOR = 1 << 20,
-    VDW_HORIZONTAL = 1 << 14,
-    VDR_PITCH_64 = 3 << 24,
-};
-
-#define DMA_SETUP 0x80000000U
-#define VDW_STRIDE_SETUP 0xc0000000U
+#include "qpu/setup_words.h"
 
 static IrValue with_row(IrBuilder *b, uint32_t fields, uint32_t row, uint32_t shift)
 {
@@ -18,25 +8,19 @@ static IrValue with_row(IrBuilder *b, uint32_t fields, uint32_t row, uint32_t sh
     return ir_opi(b, IR_ADD, ir_opi(b, IR_SHL, ir_leaf(b, IR_VPM_ROW, 0), shift), fields + (row << shift));
 }
 
-/* A write ignores the count, so reads and writes can share one word. */
-static uint32_t vpm_fields(uint32_t bytes)
-{
-    return VPM_ONE_VECTOR | VPM_NEXT_ROW | VPM_HORIZONTAL | (2 - dma_narrowness(bytes)) << 8;
-}
-
 static IrValue vpm_setup(IrBuilder *b, uint32_t row, uint32_t bytes)
 {
-    return with_row(b, vpm_fields(bytes), row, dma_narrowness(bytes));
+    return with_row(b, qpu_vpm_setup(dma_narrowness(bytes)), row, dma_narrowness(bytes));
 }
 
 IrValue vpm_read_row(IrBuilder *b, IrValue row)
 {
-    return IR_EMIT(b, IR_VPM_READ, 0, ir_opi(b, IR_ADD, row, vpm_fields(4)));
+    return IR_EMIT(b, IR_VPM_READ, 0, ir_opi(b, IR_ADD, row, qpu_vpm_setup(0)));
 }
 
 void vpm_write_row(IrBuilder *b, IrValue row, IrValue value)
 {
-    IR_EMIT(b, IR_VPM_WRITE, 0, ir_opi(b, IR_ADD, row, vpm_fields(4)), value);
+    IR_EMIT(b, IR_VPM_WRITE, 0, ir_opi(b, IR_ADD, row, qpu_vpm_setup(0)), value);
 }
 
 void vpm_drain(IrBuilder *b)
@@ -62,17 +46,16 @@ IrValue dma_unstage(IrBuilder *b, uint32_t row, uint32_t bytes)
 
 void dma_store(IrBuilder *b, DmaShape shape, IrValue gap, IrValue address)
 {
-    uint32_t fields = DMA_SETUP | shape.rows << 23 | shape.elements << 16 |
-                      (shape.down ? 0 : VDW_HORIZONTAL) | 2 * dma_narrowness(shape.bytes);
+    uint32_t fields = qpu_vdw_setup(shape.rows, shape.elements, dma_narrowness(shape.bytes), !shape.down);
     if (shape.rows > 1)
-        IR_EMIT(b, IR_VDW_STRIDE, 0, ir_opi(b, IR_OR, gap ? gap : ir_const(b->fn, 0), VDW_STRIDE_SETUP));
-    IR_EMIT(b, IR_VDW, 0, with_row(b, fields, 0, 7), address);
+        IR_EMIT(b, IR_VDW_STRIDE, 0, ir_opi(b, IR_OR, gap ? gap : ir_const(b->fn, 0), QPU_VDW_STRIDE_SETUP));
+    IR_EMIT(b, IR_VDW, 0, with_row(b, fields, 0, QPU_VDW_ROW_SHIFT), address);
 }
 
 uint32_t dma_store_clocks(const IrInstr *vdw)
 {
     uint32_t fields = vdw->src[0]->op == IR_ADD ? vdw->src[0]->src[1]->imm : 0;
-    return 22 + (fields >> 23 & 127) * (8 + (fields >> 16 & 127) * 3 / 8);
+    return 22 + qpu_vdw_rows(fields) * (8 + qpu_vdw_elements(fields) * 3 / 8);
 }
 
 IrIf dma_keep_for_irregular(IrBuilder *b, IrValue irregular, IrInstr *const *stores, uint32_t count)
@@ -88,10 +71,8 @@ IrIf dma_keep_for_irregular(IrBuilder *b, IrValue irregular, IrInstr *const *sto
 
 void dma_load(IrBuilder *b, DmaShape shape, IrValue address)
 {
-    uint32_t narrow = dma_narrowness(shape.bytes);
-    uint32_t fields = DMA_SETUP | 2 * narrow << 28 | VDR_PITCH_64 | shape.elements % IR_LANES << 20 |
-                      shape.rows << 16 | 1U << narrow << 12;
-    IrValue setup = with_row(b, fields, 0, 4);
+    uint32_t fields = qpu_vdr_setup(shape.rows, shape.elements, dma_narrowness(shape.bytes));
+    IrValue setup = with_row(b, fields, 0, QPU_VDR_ROW_SHIFT);
     dma_use_rows(b->fn, shape.rows);
     ir_leaf(b, IR_VDW_WAIT, 0);
     IR_EMIT(b, IR_VDR, 0, setup, address);

@@ -58,7 +58,7 @@ static inline uint32_t dma_narrowness(uint32_t bytes)
 
 static inline void dma_use_rows(IrFunction *fn, uint32_t rows)
 {
-    fn->staging_rows = rows > fn->staging_rows ? rows : fn->staging_rows;
+    fn->staging_rows = max_u32(rows, fn->staging_rows);
 }
 
 #endif

@@ -1,7 +1,6 @@
 #include "normalize/estimate.h"
 
 #include "ir/cfg.h"
-#include "ir/range.h"
 #include "ir/trips.h"
 #include "normalize/dma.h"
 
@@ -10,8 +9,6 @@ enum {
     TMU_TURN = 16,
     QPUS_PER_TMU = 3, /* 2, and more for their misses, which all queue at one port */
     USUAL_TRIPS = 32,
-    BACK_END_TRIPS = 8,
-    DEEPEST_WEIGHTED = 6,
 };
 
 typedef struct {
@@ -48,9 +45,9 @@ static uint64_t runs_of(const IrBlock *block)
     for (const IrLoop *loop = block->loop; loop && loop->parent; loop = loop->parent) {
         const IrInstr *counter = ir_countdown_of(loop);
         bool is_known = counter && counter->src[0]->op == IR_CONST;
-        runs *= loop->depth > DEEPEST_WEIGHTED ? 1
-                : is_known                     ? min_u32(counter->src[0]->imm, 2 * USUAL_TRIPS)
-                                               : USUAL_TRIPS;
+        runs *= loop->depth > IR_DEEPEST_WEIGHED_LOOP ? 1
+                : is_known                            ? min_u32(counter->src[0]->imm, 2 * USUAL_TRIPS)
+                                                      : USUAL_TRIPS;
     }
     return runs;
 }
@@ -61,11 +58,9 @@ Estimate estimate_time(const IrFunction *fn)
     uint64_t tmu = 0, engine = 0;
     IR_EACH_BLOCK (block, fn) {
         Clocks clocks = clocks_of(block);
-        uint64_t runs = runs_of(block), weight = !block->cold;
-        for (uint32_t depth = min_u32(ir_loop_depth(block), DEEPEST_WEIGHTED); depth; depth--)
-            weight *= BACK_END_TRIPS;
+        uint64_t runs = runs_of(block);
         estimate.operations += runs * clocks.instructions;
-        estimate.weighted_operations += weight * clocks.instructions;
+        estimate.weighted_operations += ir_frequency(block) * clocks.instructions;
         estimate.size += block->cold ? 0 : (uint32_t)clocks.instructions;
         estimate.waits += runs * clocks.waits;
         tmu += runs * clocks.tmu * QPUS_PER_TMU;

@@ -45,17 +45,12 @@ typedef struct {
     uint32_t sum_count, site_count, registers;
 } Gathering;
 
-static bool is_atomic(const IrInstr *instr)
-{
-    return instr->op == IR_ATOMIC;
-}
-
 static bool could_tell(const Gathering *g, const IrInstr *atomic, const IrInstr *other)
 {
     if (!ir_is(other, IR_MEMORY))
         return other->op == IR_BARRIER && atomic->access.space == IR_LOCAL;
     if (other->access.space != atomic->access.space ||
-        (is_atomic(other) && other->imm == atomic->imm && !g->uses[other->id]))
+        (other->op == IR_ATOMIC && other->imm == atomic->imm && !g->uses[other->id]))
         return false;
     return other->access.objects & atomic->access.objects ||
            (atomic->access.space == IR_GLOBAL && !g->disjoint);
@@ -237,7 +232,7 @@ static void apply_sums(IrFunction *fn, const Sums *sums, IrInstr *place)
 
 void gather_atomics(IrFunction *fn, Lowering *lowering)
 {
-    IrInstrs atomics = ir_collect_backward(fn, is_atomic);
+    IrInstrs atomics = ir_collect_op(fn, IR_ATOMIC);
     if (!atomics.count)
         return;
     ir_hoist_invariants(fn);

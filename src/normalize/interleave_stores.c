@@ -5,7 +5,6 @@
  */
 #include "ir/optimize.h"
 #include "ir/polynomial.h"
-#include "ir/range.h"
 #include "ir/shape.h"
 #include "normalize/dma.h"
 #include "normalize/passes.h"
@@ -34,7 +33,7 @@ static void find_parts(Record *record, PolyCache *polys)
             continue;
         if (!is_wide_store(instr) || ir_access_bytes(instr->access) != part ||
             ir_mask_of(instr) != ir_mask_of(first) ||
-            !poly_constant_difference(poly_of(polys, instr->src[0]), poly_of(polys, first->src[0]), &apart))
+            !poly_values_apart(polys, first->src[0], instr->src[0], &apart))
             break;
         /* The stores of a QPU's other vectors may come between. */
         if (apart == found * part)

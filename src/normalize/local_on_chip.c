@@ -8,7 +8,6 @@
 #include "ir/cfg.h"
 #include "ir/optimize.h"
 #include "ir/polynomial.h"
-#include "ir/range.h"
 #include "ir/shape.h"
 #include "normalize/dma.h"
 #include "normalize/passes.h"
@@ -91,8 +90,7 @@ static bool rows_have_owners(const Access *accesses, uint32_t count, uint32_t ve
             IrValue atom = term->atoms[0];
             if (atom && (atom->op != IR_INPUT || term->atoms[1]))
                 return false;
-            has_member |= atom && atom->imm == VARIANT_INPUT(INPUT_MEMBER, 0) &&
-                          term->coefficient == vectors * ROW_BYTES;
+            has_member |= atom && ir_is_input(atom, INPUT_MEMBER) && term->coefficient == vectors * ROW_BYTES;
         }
         for (const Access *other = accesses; other < store; other++) {
             uint32_t apart;

@@ -38,11 +38,6 @@ static bool is_fetch(const IrInstr *instr)
     return is_local_access(instr) && instr->op == IR_LOAD && !instr->access.coherent;
 }
 
-static bool is_barrier(const IrInstr *instr)
-{
-    return instr->op == IR_BARRIER;
-}
-
 static uint8_t action_of(const IrInstr *instr)
 {
     return is_fetch(instr) ? FETCHES : is_local_access(instr) && instr->op != IR_LOAD ? STORES : 0;
@@ -67,9 +62,9 @@ static bool look_ahead(Phases *p, const IrFunction *fn, uint8_t *at_start)
         for (uint32_t j = 0; j < block->succ_count; j++)
             seen |= block->succ[j] == p->round ? 0 : at_start[block->succ[j]->index];
         for (const IrInstr *instr = block->last; instr; instr = instr->prev) {
-            if (is_barrier(instr))
+            if (instr->op == IR_BARRIER)
                 p->ahead[instr->id] = seen;
-            seen = is_barrier(instr) ? seen & FETCHES : seen | action_of(instr);
+            seen = instr->op == IR_BARRIER ? seen & FETCHES : seen | action_of(instr);
         }
         changed |= seen != at_start[i];
         at_start[i] = seen;
@@ -85,7 +80,7 @@ static bool look_behind(Phases *p, const IrFunction *fn, uint8_t *at_end)
         VEC_EACH (pred, block->preds)
             seen |= block == p->round ? 0 : at_end[(*pred)->index];
         IR_EACH_INSTR (instr, block) {
-            if (is_barrier(instr)) {
+            if (instr->op == IR_BARRIER) {
                 p->behind[instr->id] |= seen;
                 seen &= moves_if_fetched(p, instr) ? 0 : FETCHES;
             }
@@ -169,16 +164,11 @@ static IrValue add_block_address(IrBuilder *b, IrInstr *instr, void *context)
     return NULL;
 }
 
-static bool is_vote(const IrInstr *instr)
-{
-    return instr->op == IR_VOTE;
-}
-
 static void lower_votes(IrFunction *fn, const VariantRules *rules)
 {
     IrBuilder b = ir_before(fn, fn->blocks.items[0]->first);
     ir_set(&b, BALLOT, ir_const(fn, 0));
-    IrInstrs votes = ir_collect_backward(fn, is_vote);
+    IrInstrs votes = ir_collect_op(fn, IR_VOTE);
     VEC_EACH (each, votes) {
         IrInstr *vote = *each;
         b = ir_before(fn, vote);
@@ -196,7 +186,7 @@ void lower_barriers(IrFunction *fn, Lowering *lowering)
     ir_hoist_invariants(fn);
     IrInstr *rounds = rounds_counter(fn);
     Phases p = {.rules = rules, .round = rounds ? rounds->block : NULL};
-    IrInstrs barriers = ir_collect_backward(fn, is_barrier), fetches = ir_collect_backward(fn, is_fetch);
+    IrInstrs barriers = ir_collect_op(fn, IR_BARRIER), fetches = ir_collect_backward(fn, is_fetch);
     find_phases(&p, fn);
     p.is_live = find_live_local_memory(fn, p.round);
     bool stays = dma_is_cheaper(fn, &p, fetches, barriers);

@@ -6,7 +6,6 @@
 #include "ir/cfg.h"
 #include "ir/flow.h"
 #include "ir/optimize.h"
-#include "ir/range.h"
 #include "ir/shape.h"
 #include "normalize/dma.h"
 #include "normalize/passes.h"

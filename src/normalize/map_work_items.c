@@ -204,7 +204,7 @@ static IrValue private_address(IrBuilder *b, const Mapping *m, const IrInstr *ac
 static IrValue bind_argument(IrBuilder *b, const Mapping *m, IrInstr *input)
 {
     for (uint32_t i = 0; i < m->kernel->arg_count && variant_has_teams(m->rules); i++) {
-        if (m->kernel->args[i].word != (input->imm & 0xffff) || m->kernel->args[i].kind != BLOB_ARG_LOCAL)
+        if (m->kernel->args[i].word != ir_input_index(input) || m->kernel->args[i].kind != BLOB_ARG_LOCAL)
             continue;
         if (m->rules->local_place == LOCAL_IN_REGISTERS)
             return ir_const(b->fn, VARIANT_POINTER_BIAS +
@@ -217,7 +217,7 @@ static IrValue bind_argument(IrBuilder *b, const Mapping *m, IrInstr *input)
 static IrValue bind(IrBuilder *b, IrInstr *instr, void *context)
 {
     Mapping *m = context;
-    VariantInput kind = (VariantInput)(instr->imm >> 16);
+    VariantInput kind = ir_input_kind(instr);
     switch (instr->op) {
     case IR_GLOBAL_ID: return m->global[instr->imm];
     case IR_LOCAL_ID: return m->local[instr->imm];
@@ -227,7 +227,7 @@ static IrValue bind(IrBuilder *b, IrInstr *instr, void *context)
             return bind_argument(b, m, instr);
         if (kind < INPUT_GLOBAL_SIZE || kind > INPUT_GLOBAL_OFFSET || instr->bound)
             return NULL;
-        return size_input(b, m->rules, kind, instr->imm & 0xffff);
+        return size_input(b, m->rules, kind, ir_input_index(instr));
     default:
         if (is_private_access(instr))
             instr->src[0] = private_address(b, m, instr);
@@ -237,17 +237,12 @@ static IrValue bind(IrBuilder *b, IrInstr *instr, void *context)
     }
 }
 
-static bool is_return(const IrInstr *instr)
-{
-    return instr->op == IR_RETURN;
-}
-
 void map_work_items(IrFunction *fn, Lowering *lowering)
 {
     VariantRules *rules = &lowering->rules;
     rules->private_bytes =
         ir_collect_backward(fn, is_private_access).count ? (fn->private_bytes + 3) & ~3U : 0;
-    IrInstrs returns = ir_collect_backward(fn, is_return);
+    IrInstrs returns = ir_collect_op(fn, IR_RETURN);
     IrBlock *entry = fn->blocks.items[0], *body = ir_split_block(fn, entry->first), *latch = ir_new_block(fn);
     IrBuilder b = {fn, entry, NULL, body->last->at};
     VEC_EACH (each, returns) {

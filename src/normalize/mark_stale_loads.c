@@ -70,9 +70,8 @@ static Stored *find_stored_on_entry(IrFunction *fn, Arena *arena)
 
 static bool is_positive_size(IrValue atom)
 {
-    VariantInput kind = (VariantInput)(atom->imm >> 16);
-    return atom->op == IR_INPUT &&
-           (kind == INPUT_GLOBAL_SIZE || kind == INPUT_LOCAL_SIZE || kind == INPUT_NUM_GROUPS);
+    return ir_is_input(atom, INPUT_GLOBAL_SIZE) || ir_is_input(atom, INPUT_LOCAL_SIZE) ||
+           ir_is_input(atom, INPUT_NUM_GROUPS);
 }
 
 /* If the polynomial is a constant plus multiples of the range's sizes, all of one sign, gives the value

@@ -36,8 +36,7 @@ static bool distance_between(Merging *m, const IrInstr *from, const IrInstr *to,
 {
     uint32_t difference;
     bool known = from->access.space == to->access.space &&
-                 poly_constant_difference(poly_of(&m->polys, to->src[0]), poly_of(&m->polys, from->src[0]),
-                                          &difference);
+                 poly_values_apart(&m->polys, from->src[0], to->src[0], &difference);
     *bytes = known ? (int32_t)difference : 0;
     return known;
 }

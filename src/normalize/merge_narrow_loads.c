@@ -5,29 +5,15 @@
  */
 #include "ir/cfg.h"
 #include "ir/optimize.h"
-#include "ir/polynomial.h"
+#include "normalize/loads.h"
 #include "normalize/passes.h"
 
-enum { FEWEST_LOADS = 4, MOST_BYTES = 64, LOOK_AHEAD = 600 };
+enum { FEWEST_LOADS = 4, MOST_BYTES = 64 };
 
 static bool is_narrow(const IrInstr *instr)
 {
     return instr->op == IR_LOAD && instr->access.bytes < 4 && !instr->access.coherent &&
            (instr->access.space == IR_GLOBAL || instr->access.space == IR_CONSTANT);
-}
-
-static uint32_t find_run(IrInstr **run, PolyCache *polys, IrInstr *first)
-{
-    uint32_t count = 0, bytes = first->access.bytes, apart;
-    IrInstr *instr = first;
-    for (int i = 0; instr && i < LOOK_AHEAD && count * bytes < MOST_BYTES && instr->op != IR_BARRIER; i++) {
-        if (is_narrow(instr) && instr->access.bytes == bytes &&
-            poly_constant_difference(poly_of(polys, instr->src[0]), poly_of(polys, first->src[0]), &apart) &&
-            apart == count * bytes)
-            run[count++] = instr;
-        instr = instr->next;
-    }
-    return count;
 }
 
 /* The TMU ignores the low bits of the address. */
@@ -92,7 +78,9 @@ void merge_narrow_loads(IrFunction *fn, Lowering *lowering)
         for (IrInstr *instr = block->first, *previous = NULL; instr;
              instr = previous ? previous->next : block->first) {
             IrInstr *run[MOST_BYTES];
-            uint32_t count = is_narrow(instr) ? find_run(run, &polys, instr) : 0;
+            uint32_t count = is_narrow(instr) ? load_find_run(run, MOST_BYTES / instr->access.bytes, &polys,
+                                                              instr, is_narrow)
+                                              : 0;
             if (count >= FEWEST_LOADS)
                 merge(fn, &polys, run, count);
             else

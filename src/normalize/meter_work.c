@@ -8,7 +8,6 @@
 #include "ir/cfg.h"
 #include "ir/flow.h"
 #include "ir/optimize.h"
-#include "ir/range.h"
 #include "ir/shape.h"
 #include "ir/trips.h"
 #include "normalize/passes.h"
@@ -84,7 +83,7 @@ static void charge_loops(IrFunction *fn)
     }
 }
 
-/* A team must stop as one.  */
+/* A team must stop as one. */
 static void agree_to_stop(IrBuilder *b, const VariantRules *rules, IrValue rounds)
 {
     IrValue others = ir_opi(b, IR_ADD, team_size(b, rules), UINT32_MAX), zero = ir_const(b->fn, 0);
@@ -142,7 +141,4 @@ void meter_work(IrFunction *fn, Lowering *lowering)
     lowering->rules.budget = FULL_BUDGET;
     if (counter)
         meter(fn, &lowering->rules, counter);
-    /* Local memory needs every row that staging and one for spills can spare. */
-    if (lowering->rules.local_place == LOCAL_IN_VPM)
-        fn->vpm_rows = lowering->rules.vpm_rows = max_u32(fn->staging_rows, 1) + 1;
 }

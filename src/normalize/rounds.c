@@ -6,7 +6,7 @@ IrInstr *rounds_counter(const IrFunction *fn)
 {
     if (fn->loops.count)
         IR_EACH_PHI (phi, fn->loops.items[0]->header)
-            if (phi->src[0]->op == IR_INPUT && phi->src[0]->imm == VARIANT_INPUT(INPUT_ROUNDS, 0))
+            if (ir_is_input(phi->src[0], INPUT_ROUNDS))
                 return phi;
     return NULL;
 }

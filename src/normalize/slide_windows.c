@@ -23,9 +23,7 @@ static bool slides(PolyCache *polys, IrShapes shapes, const IrLoop *loop, const 
 static bool is_beside(PolyCache *polys, const IrInstr *load, const IrInstr *neighbour)
 {
     uint32_t apart;
-    return poly_constant_difference(poly_of(polys, neighbour->src[0]), poly_of(polys, load->src[0]),
-                                    &apart) &&
-           apart == 4 * IR_LANES;
+    return poly_values_apart(polys, load->src[0], neighbour->src[0], &apart) && apart == 4 * IR_LANES;
 }
 
 /* Words that the loop may store would be stale by the time that another lane wants them. */

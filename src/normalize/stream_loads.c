@@ -26,8 +26,7 @@ static bool can_stream(const IrInstr *load)
 static bool words_apart(Streaming *s, const IrInstr *first, const IrInstr *load, int32_t *words)
 {
     uint32_t bytes;
-    if (!can_stream(load) || !poly_constant_difference(poly_of(&s->polys, load->src[0]),
-                                                       poly_of(&s->polys, first->src[0]), &bytes))
+    if (!can_stream(load) || !poly_values_apart(&s->polys, first->src[0], load->src[0], &bytes))
         return false;
     *words = (int32_t)bytes / 4;
     return true;

@@ -3,7 +3,6 @@
 #include "ir/cfg.h"
 #include "ir/flow.h"
 #include "ir/polynomial.h"
-#include "ir/range.h"
 #include "normalize/passes.h"
 
 /* Clocks of a shared unit that a vector pays for not being contiguous. */
@@ -78,7 +77,7 @@ static void choose_dimensions(IrFunction *fn, KernelTraits *traits)
     IrInstrs accesses = ir_collect_backward(fn, is_global_access);
     VEC_EACH (each, accesses) {
         const IrInstr *access = *each;
-        uint64_t weight = 1ULL << 3 * min_u32(ir_loop_depth(access->block), 6);
+        uint64_t weight = ir_frequency(access->block);
         uint32_t bits = depends[access->src[0]->id];
         bool is_fast = access->op == IR_LOAD && !access->access.coherent;
         for (uint32_t d = 0; d < traits->dimensions; d++) {

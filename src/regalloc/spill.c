@@ -191,7 +191,6 @@ static void add_phi_steps(Rewriter *r, const MachineBlock *block, const MachineB
         if (life->twin && operand_is(operand, life->twin) && block->pred_index == 1) {
             spiller->lives[life->twin].stored = true;
             life->end = max_u32(life->end, spiller->lives[life->twin].end);
-
         } else if (operand.kind != OPERAND_NONE && !operand_is(operand, phi->dst))
             add_step(r, (MachineOp){.kind = OP_SPILL, .imm = phi->dst, .src = {operand}},
                      machine_end(block)->at);

@@ -6,22 +6,16 @@
  */
 #include "regalloc/spiller.h"
 
-#include "normalize/routines.h"
+#include "qpu/setup_words.h"
 
 #include <string.h>
 
 enum {
     ROW_BYTES = 4 * QPU_LANES,
-    VPM_ONE_ROW = 0x101a00, /* serves both reads and writes */
-    VDW_ROW_SHIFT = 7,
-    VDR_ROW_SHIFT = 4,
     CALENDAR_WORDS = 64,
     MOST_ROWS = 8,
     DMA_SETUPS = 2,
 };
-
-static const uint32_t vdw_one_row = 2U << 30 | 1 << 23 | QPU_LANES << 16 | 1 << 14;
-static const uint32_t vdr_one_row = 1U << 31 | 3 << 24 | 1 << 16 | 1 << 12;
 
 typedef enum { IN_RAM, IN_LANE, IN_ROW } Medium;
 
@@ -239,10 +233,10 @@ static Operand setup_word(Storage *s, uint32_t word)
     uint32_t first_row = s->fn->ir->staging_rows;
     Operand own_rows = port_operand(OPERAND_PORT_B, ROUTINE_VPM_ROW_B);
     if (!s->ram_rows || word <= s->staging_row)
-        return temporary(s, plus(s, own_rows, VPM_ONE_ROW + first_row + word));
+        return temporary(s, plus(s, own_rows, qpu_vpm_setup(0) + first_row + word));
     bool loads = word == s->staging_row + 1;
-    uint32_t shift = loads ? VDR_ROW_SHIFT : VDW_ROW_SHIFT,
-             rest = (loads ? vdr_one_row : vdw_one_row) >> shift;
+    uint32_t shift = loads ? QPU_VDR_ROW_SHIFT : QPU_VDW_ROW_SHIFT;
+    uint32_t rest = (loads ? qpu_vdr_setup(1, QPU_LANES, 0) : qpu_vdw_setup(1, QPU_LANES, 0, true)) >> shift;
     Operand unshifted = temporary(s, plus(s, own_rows, rest + first_row + s->staging_row));
     return temporary(s, machine_alu(QPU_SHL, unshifted, small_operand(shift)));
 }

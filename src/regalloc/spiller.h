@@ -10,6 +10,7 @@
 #define VC4CC_REGALLOC_SPILLER_H
 
 #include "codegen/machine.h"
+#include "normalize/routines.h"
 
 typedef struct {
     uint32_t start, end; /* it takes a register after `start`, up to and including `end` */
@@ -63,7 +64,7 @@ void rejoin_at_exits(Spiller *spiller);
 void store_spills(Spiller *spiller);
 
 /* Registers from here down in file A hold uniform values in their lanes. */
-enum { FIRST_LANE_REGISTER = 28 };
+enum { FIRST_LANE_REGISTER = ROUTINE_TEMP_A - 1 };
 
 static inline uint32_t end_position(const Spiller *spiller, uint32_t block_index)
 {
