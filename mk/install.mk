@@ -1,7 +1,6 @@
 # `make install` and `make deb`. The scripts in packaging/ lay the files out.
 PREFIX ?= /usr/local
-PI_PACKAGES := gcc-arm-linux-gnueabihf libc6-dev-armhf-cross gcc-aarch64-linux-gnu libc6-dev-arm64-cross
-TEST_PACKAGES += cmake g++ pkgconf oclgrind pocl-opencl-icd groff-base dpkg-dev $(PI_PACKAGES)
+TEST_PACKAGES += cmake g++ pkgconf oclgrind pocl-opencl-icd groff-base dpkg-dev
 
 # Through the environment, a path may hold any character.
 export PREFIX DESTDIR

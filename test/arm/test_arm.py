@@ -1,5 +1,7 @@
 """The cross-built runtime under qemu-user, with blobs and caches made on this machine."""
 
+import re
+
 from common import BUILD, VC4CC, TestCase
 from runtime_clients import API_OUTPUT, KERNELS, kernel_blob
 
@@ -43,17 +45,9 @@ class Arm(TestCase):
             served = self.output(target, "test/runtime/scenario", *steps, VC4RT_CACHE="cache", VC4RT_COMPILER=None)
             self.assertEqual(served, recorded.stdout)
 
-    def test_every_object_of_the_armv6_build_suits_a_pi_1(self):
-        objects = sorted((BUILD / "armv6/obj/runtime-lite").rglob("*.o"))
-        attributes = self.command("readelf", "-A", *objects).stdout
-        self.assertGreater(len(objects), 20)
-        self.assertEqual(attributes.count("Tag_CPU_arch: v6\n"), len(objects))
-        self.assertEqual(attributes.count("Tag_FP_arch: VFPv2\n"), len(objects))
-
-    def test_the_runtime_is_small_and_needs_only_the_c_library(self):
+    def test_the_runtime_is_small_and_needs_only_the_system_s_libraries(self):
         for target, prefix in (("armhf", "arm-linux-gnueabihf"), ("arm64", "aarch64-linux-gnu")):
             self.command(f"{prefix}-strip", BUILD / target / "libvc4rt.so", "-o", "stripped.so")
             self.assertLess((self.folder / "stripped.so").stat().st_size, 200_000)
-            for line in self.command("readelf", "-d", "stripped.so").stdout.splitlines():
-                if "NEEDED" in line:
-                    self.assertRegex(line, r"\[(libc\.so|ld-linux)")
+            needed = re.findall(r"NEEDED.*\[(?!ld-linux)(.*)\]", self.command("readelf", "-d", "stripped.so").stdout)
+            self.assertCountEqual(needed, ["libc.so.6", "libgcc_s.so.1"] if target == "armhf" else ["libc.so.6"])

@@ -99,4 +99,14 @@ class Tree(TestCase):
         self.assertEqual(len(runtimes), 2)
         for package, contents in zip(made[1:], runtimes):
             self.assertIn("./etc/OpenCL/vendors/vc4rt.icd", contents)
-            self.assertRegex(self.command("dpkg-deb", "-f", package, "Depends").stdout, r"^libc6 \(>= [\d.]+\)$")
+            self.assertRegex(self.command("dpkg-deb", "-f", package, "Depends").stdout,
+                             r"^libc6 \(>= [\d.]+\)" + (", libgcc-s1$" if package.endswith("armhf.deb") else "$"))
+
+    def test_armv7_code_is_not_packaged(self):
+        source = self.write("armhf/main.c", "int main(void) { return 0; }")
+        self.command("arm-linux-gnueabihf-gcc", "-march=armv6+fp", "-marm", source, "-o", "armhf/vc4rt-doctor")
+        shutil.copy(BUILD / "armhf/libvc4rt.so", self.folder / "armhf")
+        result = self.command(ROOT / "packaging/deb", self.folder, "1.2.3", "15", self.folder, "armhf",
+                              cwd=ROOT, status=1)
+        self.assertIn("vc4rt-doctor is not ARMv6 code", result.stderr)
+        self.assertEqual(list(self.folder.glob("*.deb")), [])
