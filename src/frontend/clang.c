@@ -1,5 +1,6 @@
 /* OpenCL C to unoptimized bitcode. */
 #include "frontend/input.h"
+#include "runtime-lite/file.h"
 
 #include <string.h>
 
@@ -73,6 +74,10 @@ static const char *const *command_line(const Input *input)
     for (const char *const *word = code_generation; *word; word++)
         VEC_PUSH(arena, words, *word);
     VEC_PUSH(arena, words, arena_printf(arena, "-fbracket-depth=%d", FRONTEND_MAX_NESTING));
+    if (input->declares_builtins) {
+        VEC_PUSH(arena, words, "-include");
+        VEC_PUSH(arena, words, "opencl-c.h");
+    }
     if (diagnostics_use_colour(input->diagnostics))
         VEC_PUSH(arena, words, "-fcolor-diagnostics");
     for (uint32_t i = 0; i < input->options->clang_argument_count; i++)
@@ -86,24 +91,48 @@ static const char *const *command_line(const Input *input)
     return words.items;
 }
 
-bool clang_start(Input *input)
+static bool start_compiling(Input *input)
 {
-    Bytes piped = {0};
-    if (!input->can_reread) {
-        piped = with_line_marker(input);
-        diagnostics_set_source(input->diagnostics, input->name, input->bytes.data, input->bytes.size);
-    }
+    Bytes piped = input->can_reread ? (Bytes){0} : with_line_marker(input);
     int error = process_start(&input->process, command_line(input), piped.data, piped.size);
-    return !error ||
-           input_error(input, "cannot run %s, which compiles OpenCL C: %s", VC4CC_CLANG, strerror(error));
+    if (error)
+        return input_error(input, "cannot run %s, which compiles OpenCL C: %s", VC4CC_CLANG, strerror(error));
+    input_limit(input, &input->process);
+    return true;
 }
 
-static void add_dependency(Input *input, const char *path)
+static bool mentions_overloading(const char *text, size_t bytes)
+{
+    return memmem(text, bytes, "overloadable", strlen("overloadable"));
+}
+
+bool clang_start(Input *input)
+{
+    if (!input->can_reread)
+        diagnostics_set_source(input->diagnostics, input->name, input->bytes.data, input->bytes.size);
+    input->declares_builtins = mentions_overloading(input->bytes.data, input->bytes.size);
+    for (uint32_t i = 0; i < input->options->clang_argument_count; i++) {
+        const char *word = input->options->clang_arguments[i];
+        input->declares_builtins |= strncmp(word, "-D", 2) == 0 && mentions_overloading(word, strlen(word));
+    }
+    return start_compiling(input);
+}
+
+static bool is_dependency(const Input *input, const char *path)
 {
     VEC_EACH (known, input->dependencies)
         if (strcmp(*known, path) == 0)
-            return;
+            return true;
+    return false;
+}
+
+static void add_header(Input *input, const char *path)
+{
     VEC_PUSH(input->arena, input->dependencies, path);
+    size_t size;
+    char *text = rt_read_file(path, FRONTEND_MAX_INPUT_BYTES, &size);
+    input->declares_builtins |= text && mentions_overloading(text, size);
+    free(text);
 }
 
 /* One path to a line, escaped as in a C string. */
@@ -117,7 +146,8 @@ static void read_header_list(Input *input, const char *list)
             *end++ = (char)(escaped && *list == 'n' ? '\n' : *list);
         }
         list += *list == '\n';
-        add_dependency(input, path);
+        if (!is_dependency(input, path))
+            add_header(input, path);
     }
 }
 
@@ -130,8 +160,11 @@ bool clang_finish(Input *input, Bytes *bitcode)
             "%s ran out of stack, memory or time: an expression is nested too deeply, or a macro or "
             "an #include expands too far",
             VC4CC_CLANG);
-    diagnostics_relay(input->diagnostics, result.err);
+    bool declared_builtins = input->declares_builtins;
     read_header_list(input, result.side);
+    if (input->declares_builtins != declared_builtins)
+        return start_compiling(input) && clang_finish(input, bitcode);
+    diagnostics_relay(input->diagnostics, result.err);
     *bitcode = (Bytes){result.out, result.out_bytes};
     return result.status == 0;
 }

@@ -123,7 +123,10 @@ static int rewrite_module(void *data)
 static bool start_reader(Input *input)
 {
     int error = process_start_copy(&input->process, rewrite_module, input);
-    return !error || input_error(input, "cannot start a process to read it: %s", strerror(error));
+    if (error)
+        return input_error(input, "cannot start a process to read it: %s", strerror(error));
+    input_limit(input, &input->process);
+    return true;
 }
 
 bool input_start(Input *input)
@@ -138,10 +141,7 @@ bool input_start(Input *input)
     input->kind = recognise(input->bytes);
     if (input->kind == INPUT_SPIRV && !spirv_translate(input, &input->bytes))
         return false;
-    if (!(input->kind == INPUT_SOURCE ? clang_start(input) : start_reader(input)))
-        return false;
-    input_limit(input, &input->process);
-    return true;
+    return input->kind == INPUT_SOURCE ? clang_start(input) : start_reader(input);
 }
 
 static bool report_unreadable(const Input *input, ProcessResult result)

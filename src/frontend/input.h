@@ -19,6 +19,10 @@ typedef struct {
     Bytes bytes;
     InputKind kind;
     bool can_reread; /* it is an ordinary file */
+    /* Clang declares a built-in when a name is not found, so an `overloadable` function would hide the
+     * built-ins of its name. Where that word occurs, Clang reads its header of them all, which takes 80 ms.
+     */
+    bool declares_builtins;
     Process process;
     StringList dependencies;
 } Input;

@@ -2,6 +2,7 @@
 
 import os
 
+import numpy as np
 from frontend_case import FrontendCase
 
 SOURCE = """#include "côté.h"
@@ -43,3 +44,25 @@ class Source(FrontendCase):
     def test_a_missing_tool_is_named(self):
         self.assertRegex(self.compile(SOURCE, env={"PATH": os.devnull}, status=1), "cannot run clang")
         self.assertFalse((self.folder / "out.bin").exists())
+
+
+class Overloads(FrontendCase):
+    OWN = "OVERLOAD int max(int a, int b, int c) { return max(max(a, b), c); }\n" \
+          "OVERLOAD int abs(float x) { return 99; }\n"
+    KERNEL = "kernel void k(global int *a) { a[0] = max(a[0], a[1], a[2]); a[1] = abs(a[1]); a[2] = abs(1.5f); }"
+    ATTRIBUTE = "__attribute__((overloadable))"
+
+    def check(self, source, options=""):
+        a = np.int32([3, -500, 7])
+        self.launch(source, [a], 1, options=options)
+        self.assert_same(a, [7, 500, 99])
+
+    def test_they_join_the_built_ins_of_their_name(self):
+        self.check(f"#define OVERLOAD {self.ATTRIBUTE}\n{self.OWN}{self.KERNEL}")
+        self.check(self.OWN + self.KERNEL, f"-DOVERLOAD={self.ATTRIBUTE} -cl-std=CL3.0")
+
+    def test_in_a_header(self):
+        self.write("own.h", f"#define OVERLOAD {self.ATTRIBUTE}\n{self.OWN}")
+        self.check(f'#include "own.h"\n{self.KERNEL}', f"-I{self.folder}")
+        self.assertEqual(self.compile(f'#warning once\n#include "own.h"\n{self.KERNEL}', "-MD").count("warning:"), 1)
+        self.assertNotIn("opencl-c", (self.folder / "out.d").read_text())
