@@ -36,23 +36,41 @@ static const char *const code_generation[] = {
     "-ffp-contract=off",
     "-cl-kernel-arg-info", "-gline-tables-only", "-fdebug-compilation-dir=.",
     "-Wno-builtin-macro-redefined", "-D__FILE__=__FILE_NAME__", /* wherever the file lies */
-    "-fno-crash-diagnostics",
     "-Xclang", "-header-include-file", "-Xclang", PROCESS_SIDE_FILE,
     NULL,
 };
 /* clang-format on */
+
+static const char *const preprocessing[] = {"-E", "-w", NULL};
 
 const char *const *frontend_clang_command(void)
 {
     return language;
 }
 
-/* Clang quotes only with a backslash, here and in its list of headers. */
+/* As the inside of a C string. */
 static const char *quoted(Arena *arena, const char *text)
 {
     char *result = arena_alloc(arena, 4 * strlen(text) + 1), *end = result;
     for (; *text; text++)
         end += sprintf(end, strchr("\"\\\n\r", *text) ? "\\%03o" : "%c", *text);
+    return result;
+}
+
+const char *clang_unescape(Arena *arena, const char *text, char closing)
+{
+    char *result = arena_alloc(arena, strcspn(text, "\n") + 1), *end = result;
+    while (*text && *text != '\n' && *text != closing) {
+        bool escaped = text[0] == '\\' && text[1] && text[1] != '\n';
+        text += escaped;
+        if (escaped && strspn(text, "01234567") >= 3) {
+            *end++ = (char)strtoul((char[]){text[0], text[1], text[2], '\0'}, NULL, 8);
+            text += 3;
+        } else {
+            *end++ = (char)(escaped && *text == 'n' ? '\n' : escaped && *text == 't' ? '\t' : *text);
+            text++;
+        }
+    }
     return result;
 }
 
@@ -65,14 +83,16 @@ static Bytes with_line_marker(const Input *input)
     return (Bytes){text, size};
 }
 
-static const char *const *command_line(const Input *input)
+/* `stage` has the options that say what to make. Returns 0, or an errno value. */
+static int start_clang(const Input *input, const char *const *stage, Process *process)
 {
     Arena *arena = input->arena;
     StringList words = {0};
     for (const char *const *word = language; *word; word++)
         VEC_PUSH(arena, words, *word);
-    for (const char *const *word = code_generation; *word; word++)
+    for (const char *const *word = stage; *word; word++)
         VEC_PUSH(arena, words, *word);
+    VEC_PUSH(arena, words, "-fno-crash-diagnostics");
     VEC_PUSH(arena, words, arena_printf(arena, "-fbracket-depth=%d", FRONTEND_MAX_NESTING));
     if (input->declares_builtins) {
         VEC_PUSH(arena, words, "-include");
@@ -88,13 +108,19 @@ static const char *const *command_line(const Input *input)
     const char *path = arena_printf(arena, "%s%s", strchr("-@", input->name[0]) ? "./" : "", input->name);
     VEC_PUSH(arena, words, input->can_reread ? path : "-");
     VEC_PUSH(arena, words, NULL);
-    return words.items;
+
+    Bytes piped = input->can_reread ? (Bytes){0} : with_line_marker(input);
+    return process_start(process, words.items, piped.data, piped.size);
+}
+
+bool clang_start_preprocessor(const Input *input, Process *process)
+{
+    return start_clang(input, preprocessing, process) == 0;
 }
 
 static bool start_compiling(Input *input)
 {
-    Bytes piped = input->can_reread ? (Bytes){0} : with_line_marker(input);
-    int error = process_start(&input->process, command_line(input), piped.data, piped.size);
+    int error = start_clang(input, code_generation, &input->process);
     if (error)
         return input_error(input, "cannot run %s, which compiles OpenCL C: %s", VC4CC_CLANG, strerror(error));
     input_limit(input, &input->process);
@@ -135,17 +161,11 @@ static void add_header(Input *input, const char *path)
     free(text);
 }
 
-/* One path to a line, escaped as in a C string. */
+/* One path to a line. */
 static void read_header_list(Input *input, const char *list)
 {
-    while (*list) {
-        char *path = arena_alloc(input->arena, strcspn(list, "\n") + 1), *end = path;
-        for (; *list && *list != '\n'; list++) {
-            bool escaped = list[0] == '\\' && list[1] && list[1] != '\n';
-            list += escaped;
-            *end++ = (char)(escaped && *list == 'n' ? '\n' : *list);
-        }
-        list += *list == '\n';
+    for (const char *end; (end = strchr(list, '\n')); list = end + 1) {
+        const char *path = clang_unescape(input->arena, list, '\n');
         if (!is_dependency(input, path))
             add_header(input, path);
     }
@@ -153,13 +173,14 @@ static void read_header_list(Input *input, const char *list)
 
 bool clang_finish(Input *input, Bytes *bitcode)
 {
+    if (!check_expansion(input))
+        return false;
     ProcessResult result = process_finish(&input->process, input->arena);
     if (result.status != 0 && result.status != 1)
-        return input_error(
-            input,
-            "%s ran out of stack, memory or time: an expression is nested too deeply, or a macro or "
-            "an #include expands too far",
-            VC4CC_CLANG);
+        return input_error(input,
+                           "%s ran out of stack, memory or time: an expression is nested too deeply, or the "
+                           "program is too large",
+                           VC4CC_CLANG);
     bool declared_builtins = input->declares_builtins;
     read_header_list(input, result.side);
     if (input->declares_builtins != declared_builtins)

@@ -10,9 +10,10 @@
 
 enum {
     FRONTEND_MAX_INPUT_BYTES = 16 * 1024 * 1024,
-    FRONTEND_MAX_NESTING = 256,          /* of brackets in source, and of calls */
-    FRONTEND_MAX_KERNELS = 4096,         /* in one program */
-    FRONTEND_MAX_INSTRUCTIONS = 1000000, /* LLVM's, in one kernel after inlining */
+    FRONTEND_MAX_EXPANDED_BYTES = 20 * 1024 * 1024, /* of source, once preprocessed */
+    FRONTEND_MAX_NESTING = 256,                     /* of brackets in source, and of calls */
+    FRONTEND_MAX_KERNELS = 4096,                    /* in one program */
+    FRONTEND_MAX_INSTRUCTIONS = 1000000,            /* LLVM's, in one kernel after inlining */
 };
 
 /* The strings must outlive the program. */

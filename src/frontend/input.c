@@ -31,11 +31,15 @@ bool input_error(const Input *input, const char *format, ...)
     return false;
 }
 
+void input_limit_memory(const Input *input, const Process *process, uint64_t bytes)
+{
+    process_limit(process, (unsigned)(BASE_SECONDS + input->bytes.size / BYTES_PER_SECOND),
+                  CAN_LIMIT_MEMORY ? bytes : 0);
+}
+
 void input_limit(const Input *input, const Process *process)
 {
-    uint64_t memory = BASE_MEMORY + (uint64_t)MEMORY_PER_BYTE * input->bytes.size;
-    process_limit(process, (unsigned)(BASE_SECONDS + input->bytes.size / BYTES_PER_SECOND),
-                  CAN_LIMIT_MEMORY ? memory : 0);
+    input_limit_memory(input, process, BASE_MEMORY + (uint64_t)MEMORY_PER_BYTE * input->bytes.size);
 }
 
 static bool starts_with(const char *text, const char *prefix)

@@ -33,11 +33,19 @@ bool input_finish(Input *input, Bytes *bitcode);
 
 bool input_error(const Input *input, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
-/* A macro that doubles itself, or a damaged module, must not take the whole machine. */
+/* Bound a child's time and memory by the input's size, so that a damaged one cannot take the whole machine.
+ */
 void input_limit(const Input *input, const Process *process);
+void input_limit_memory(const Input *input, const Process *process, uint64_t bytes);
 
 bool clang_start(Input *input);
 bool clang_finish(Input *input, Bytes *bitcode);
+bool clang_start_preprocessor(const Input *input, Process *process);
+/* A path as Clang prints it, with the escapes of a C string, up to `closing` or the end of the line. */
+const char *clang_unescape(Arena *arena, const char *text, char closing);
+
+/* While Clang runs. If the source expands too far, ends Clang and reports it. */
+bool check_expansion(Input *input);
 
 bool is_spirv(Bytes bytes);
 bool spirv_translate(Input *input, Bytes *bitcode);

@@ -16,9 +16,9 @@ class FrontendCase(TestCase):
         self.write(name, content)
         return self.vc4cc(*options, name, "-o", "out.bin", **how).stderr
 
-    def refused(self, content, *expected, name="in.cl"):
+    def refused(self, content, *expected, name="in.cl", options=()):
         (self.folder / "out.bin").unlink(missing_ok=True)
-        message = self.compile(content, name=name, status=1)
+        message = self.compile(content, *options, name=name, status=1)
         for text in expected:
             self.assertIn(text, message)
         self.assertFalse((self.folder / "out.bin").exists())

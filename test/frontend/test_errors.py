@@ -3,7 +3,7 @@
 import random
 import struct
 
-from common import VC4CC, run
+from common import SANITIZED, VC4CC, run
 from frontend_case import SPIR, FrontendCase
 from modules import make_module
 
@@ -59,6 +59,23 @@ class Source(FrontendCase):
         self.refused(f"void f0(void) {{ barrier(1); }}\n{tree}kernel void k(void) {{ f40(); }}", "too large")
         self.refused("kernel __attribute__((reqd_work_group_size(32, 16, 1))) void k(void) {}", "512 work-items")
         self.refused("typedef struct { int a[2000]; } S; kernel void k(S s) {}", "limit of 4096 bytes")
+
+    @staticmethod
+    def doubling(text, times):
+        return f"#define A0 {text}\n" + "".join(f"#define A{n + 1} A{n} A{n}\n" for n in range(times))
+
+    def test_a_macro_that_doubles_itself(self):
+        self.write('é "h".h', "\n" * 20 + "kernel void k(global int *a) { A40 }")
+        self.refused(self.doubling(f"*a += 0x{100 * '0'}1;", 40) + '#include <é "h".h>', 'é "h".h:21: error: macros',
+                     "the limit is 20 MiB", options=["-I."])
+
+    def test_a_macro_that_doubles_nothing(self):
+        if SANITIZED:
+            self.skipTest("a sanitized build sets no limits on memory")
+        self.refused(self.doubling("", 40) + "A40", "in.cl: error: macros", "256 MiB of memory")
+
+    def test_a_slow_expansion_below_the_limit(self):
+        self.assertEqual(self.compile(self.doubling("", 21) + "A21 kernel void k(void) {}"), "")
 
     def test_the_device_has_no_optional_types(self):
         self.assertEqual(self.compile("#if defined cl_khr_fp64 || defined cl_khr_fp16 || defined __IMAGE_SUPPORT__\n"

@@ -1,0 +1,73 @@
+/* Refuses source that macros or #includes expand too far, long before Clang would run out of memory on it.
+ *
+ * Clang has no such limit of its own. So when it is slow to finish, its preprocessor runs beside it, with a
+ * bound on its output. Ordinary source is compiled before that, and pays nothing. */
+#include "frontend/input.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* Macros that expand to nothing write nothing, but Clang keeps a record of each use. */
+enum { PATIENCE_MS = 300, BASE_MEMORY = 256 << 20, MEMORY_PER_BYTE = 32 };
+
+static bool ends_soon(const Process *process)
+{
+    struct pollfd end = {.fd = (int)syscall(SYS_pidfd_open, process->pid, 0), .events = POLLIN};
+    if (end.fd < 0)
+        return false;
+    bool ended = poll(&end, 1, PATIENCE_MS) > 0;
+    close(end.fd);
+    return ended;
+}
+
+/* Where the preprocessor's output stops, by its markers: # LINE "FILE" */
+static SourcePlace last_place(const Input *input, const char *text)
+{
+    SourcePlace place = {.file = input->name};
+    const char *name = NULL;
+    for (const char *end; (end = strchr(text, '\n')); text = end + 1) {
+        char *rest = NULL;
+        unsigned long line = text[0] == '#' && text[1] == ' ' ? strtoul(text + 2, &rest, 10) : 0;
+        bool is_marker = line && rest[0] == ' ' && rest[1] == '"';
+        name = is_marker ? rest + 2 : name;
+        place.line = is_marker ? (uint32_t)line : place.line + 1;
+    }
+    if (name)
+        place.file = clang_unescape(input->arena, name, '"');
+    return place;
+}
+
+static bool preprocessor_finishes(const Input *input, SourcePlace *stop)
+{
+    Process process;
+    if (!clang_start_preprocessor(input, &process))
+        return true; /* the compiler's own limits remain */
+    prlimit(process.pid, RLIMIT_FSIZE,
+            &(struct rlimit){FRONTEND_MAX_EXPANDED_BYTES, FRONTEND_MAX_EXPANDED_BYTES}, NULL);
+    input_limit_memory(input, &process, BASE_MEMORY + (uint64_t)MEMORY_PER_BYTE * input->bytes.size);
+
+    Arena arena = {0};
+    ProcessResult result = process_finish(&process, &arena);
+    bool is_cut_short = result.out_bytes == FRONTEND_MAX_EXPANDED_BYTES;
+    /* After any other end, the last of the output was still in Clang's buffer. */
+    *stop = is_cut_short ? last_place(input, result.out) : (SourcePlace){.file = input->name};
+    arena_free(&arena);
+    return !is_cut_short && (result.status == 0 || result.status == 1);
+}
+
+bool check_expansion(Input *input)
+{
+    SourcePlace place;
+    if (ends_soon(&input->process) || preprocessor_finishes(input, &place))
+        return true;
+    kill(input->process.pid, SIGKILL);
+    process_finish(&input->process, input->arena);
+    diagnose(input->diagnostics, DIAGNOSTIC_ERROR, place,
+             "macros and #includes expand too far: the limit is %d MiB of text, made in %d MiB of memory",
+             FRONTEND_MAX_EXPANDED_BYTES >> 20, BASE_MEMORY >> 20);
+    return false;
+}
