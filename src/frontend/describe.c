@@ -74,10 +74,23 @@ static const char *tidy_base_type(Arena *arena, const char *type)
 
 static bool is_image_or_sampler(const char *type)
 {
-    size_t length = strlen(type);
-    return strcmp(type, "sampler_t") == 0 ||
-           (strncmp(type, "image", 5) == 0 && strspn(type + 5, "123") == 1 && type[6] == 'd' &&
-            strcmp(type + length - 2, "_t") == 0);
+    static const char *const names[] = {"sampler_t",
+                                        "image1d_t",
+                                        "image1d_array_t",
+                                        "image1d_buffer_t",
+                                        "image2d_t",
+                                        "image2d_array_t",
+                                        "image2d_depth_t",
+                                        "image2d_array_depth_t",
+                                        "image2d_msaa_t",
+                                        "image2d_array_msaa_t",
+                                        "image2d_msaa_depth_t",
+                                        "image2d_array_msaa_depth_t",
+                                        "image3d_t"};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (strcmp(type, names[i]) == 0)
+            return true;
+    return false;
 }
 
 static const char *classify(const Kernel *kernel, unsigned index, LLVMTypeRef type, BlobArg *arg)

@@ -192,6 +192,12 @@ class Lowering(FrontendCase):
         self.launch(source, [np.void(s.tobytes()), a], 24)
         self.assert_same(a, np.where(np.arange(24) == 5, -1, s[1:]))
 
+    def test_a_struct_argument_may_be_named_like_an_image(self):
+        a = np.zeros(1, np.int32)
+        self.launch("typedef struct { int width; } image2d_info_t;"
+                    "kernel void k(image2d_info_t info, global int *a) { *a = info.width; }", [np.int32(640), a], 1)
+        self.assertEqual(a[0], 640)
+
     def test_a_function_may_have_a_built_in_s_name(self):
         source = """__attribute__((overloadable)) float fmod(float a, float b) { return 5; }
             float sqrtf(float x) { return 7; }
