@@ -39,6 +39,11 @@ static const char *const code_generation[] = {
     "-Xclang", "-header-include-file", "-Xclang", PROCESS_SIDE_FILE,
     NULL,
 };
+
+/* Under OpenCL C 3.0 the header needs the image types, even on a device without images. */
+static const char *const builtin_header[] = {
+    "-include", "opencl-c.h", "-Xclang", "-cl-ext=+__opencl_c_images", "-U__opencl_c_images", NULL,
+};
 /* clang-format on */
 
 static const char *const preprocessing[] = {"-E", "-w", NULL};
@@ -83,21 +88,23 @@ static Bytes with_line_marker(const Input *input)
     return (Bytes){text, size};
 }
 
+static void add_words(Arena *arena, StringList *list, const char *const *words)
+{
+    for (; *words; words++)
+        VEC_PUSH(arena, *list, *words);
+}
+
 /* `stage` has the options that say what to make. Returns 0, or an errno value. */
 static int start_clang(const Input *input, const char *const *stage, Process *process)
 {
     Arena *arena = input->arena;
     StringList words = {0};
-    for (const char *const *word = language; *word; word++)
-        VEC_PUSH(arena, words, *word);
-    for (const char *const *word = stage; *word; word++)
-        VEC_PUSH(arena, words, *word);
+    add_words(arena, &words, language);
+    add_words(arena, &words, stage);
+    if (input->declares_builtins)
+        add_words(arena, &words, builtin_header);
     VEC_PUSH(arena, words, "-fno-crash-diagnostics");
     VEC_PUSH(arena, words, arena_printf(arena, "-fbracket-depth=%d", FRONTEND_MAX_NESTING));
-    if (input->declares_builtins) {
-        VEC_PUSH(arena, words, "-include");
-        VEC_PUSH(arena, words, "opencl-c.h");
-    }
     if (diagnostics_use_colour(input->diagnostics))
         VEC_PUSH(arena, words, "-fcolor-diagnostics");
     for (uint32_t i = 0; i < input->options->clang_argument_count; i++)
