@@ -7,12 +7,15 @@
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
+enum { PATIENCE_MS = 300, GLANCE_MS = 10 };
+
 /* Macros that expand to nothing write nothing, but Clang keeps a record of each use. */
-enum { PATIENCE_MS = 300, BASE_MEMORY = 256 << 20, MEMORY_PER_BYTE = 32 };
+enum { BASE_MEMORY = 256 << 20, MEMORY_PER_BYTE = 32 };
 
 static bool ends_soon(const Process *process)
 {
@@ -24,12 +27,24 @@ static bool ends_soon(const Process *process)
     return ended;
 }
 
-/* Where the preprocessor's output stops, by its markers: # LINE "FILE" */
-static SourcePlace last_place(const Input *input, const char *text)
+static bool is_running(const Process *process)
+{
+    siginfo_t end = {0};
+    return waitid(P_PID, (id_t)process->pid, &end, WEXITED | WNOHANG | WNOWAIT) == 0 && end.si_pid == 0;
+}
+
+static bool has_written_too_much(const Process *process)
+{
+    struct stat output;
+    return fstat(process->outputs[0], &output) == 0 && output.st_size > FRONTEND_MAX_EXPANDED_BYTES;
+}
+
+/* Where the preprocessor's output reaches the limit, by its markers: # LINE "FILE" */
+static SourcePlace place_of_limit(const Input *input, const char *text)
 {
     SourcePlace place = {.file = input->name};
-    const char *name = NULL;
-    for (const char *end; (end = strchr(text, '\n')); text = end + 1) {
+    const char *name = NULL, *limit = text + FRONTEND_MAX_EXPANDED_BYTES;
+    for (const char *end; (end = memchr(text, '\n', (size_t)(limit - text))); text = end + 1) {
         char *rest = NULL;
         unsigned long line = text[0] == '#' && text[1] == ' ' ? strtoul(text + 2, &rest, 10) : 0;
         bool is_marker = line && rest[0] == ' ' && rest[1] == '"';
@@ -46,17 +61,18 @@ static bool preprocessor_finishes(const Input *input, SourcePlace *stop)
     Process process;
     if (!clang_start_preprocessor(input, &process))
         return true; /* the compiler's own limits remain */
-    prlimit(process.pid, RLIMIT_FSIZE,
-            &(struct rlimit){FRONTEND_MAX_EXPANDED_BYTES, FRONTEND_MAX_EXPANDED_BYTES}, NULL);
     input_limit_memory(input, &process, BASE_MEMORY + (uint64_t)MEMORY_PER_BYTE * input->bytes.size);
+    while (is_running(&process) && !has_written_too_much(&process))
+        poll(NULL, 0, GLANCE_MS);
+    if (has_written_too_much(&process))
+        kill(process.pid, SIGKILL);
 
     Arena arena = {0};
     ProcessResult result = process_finish(&process, &arena);
-    bool is_cut_short = result.out_bytes == FRONTEND_MAX_EXPANDED_BYTES;
-    /* After any other end, the last of the output was still in Clang's buffer. */
-    *stop = is_cut_short ? last_place(input, result.out) : (SourcePlace){.file = input->name};
+    bool is_too_long = result.out_bytes > FRONTEND_MAX_EXPANDED_BYTES;
+    *stop = is_too_long ? place_of_limit(input, result.out) : (SourcePlace){.file = input->name};
     arena_free(&arena);
-    return !is_cut_short && (result.status == 0 || result.status == 1);
+    return !is_too_long && (result.status == 0 || result.status == 1);
 }
 
 bool check_expansion(Input *input)
