@@ -193,6 +193,7 @@ static bool link_program(FrontendProgram *program, LLVMModuleRef module, LLVMMod
     }
     lower_printf(module);
     neutralize(module, program->relaxed_math);
+    define_results(module);
     promote_variables(module);
     collect_files(program, module);
     declare_arithmetic_helpers(module, library, program->relaxed_math);

@@ -162,6 +162,27 @@ class Lowering(FrontendCase):
                     "a[1] = v; }", [a, np.int32(0)], 1)
         self.assert_same(a, 2 * [0, 1, 2, 3])
 
+    def test_a_zero_divisor_spoils_only_its_own_result(self):
+        source = """kernel void k(global int *a) {
+            int4 by = (int4)(1, 2, 0, 4);
+            vstore3((vload4(0, a) / by).xyw, 0, a);
+            int quotient = 100 / a[4];
+            a[3] = select(quotient, -1, a[4] == 0);
+            a[4] = (a[0] % 0 | 1) & 1;
+            for (int i = 0; i < 3; i++) {
+                if (a[0] % i > 99) a[7] = i;
+                a[5] += 7;
+            }
+        }"""
+        a = np.int32([8, 8, 8, 8, 0, 0, 0, 0])
+        self.launch(source, [a], 1)
+        self.assert_same(a[:6], [8, 4, 2, -1, 1, 21])
+
+    def test_the_kernel_goes_on_after_a_conversion_out_of_range(self):
+        a = np.zeros(3, np.int32)
+        self.launch("kernel void k(global int *a) { float f = 3e9f; if ((int)f > a[0]) a[1] = 1; a[2] = 8; }", [a], 1)
+        self.assertEqual(a[2], 8)
+
     def test_relaxed_division_is_shorter(self):
         source = "kernel void k(global float *a) { a[0] /= a[1]; }"
         self.assertLess(self.optimized(source, "-cl-fast-relaxed-math").count("\n"), self.optimized(source).count("\n"))

@@ -56,6 +56,7 @@ typedef struct {
 
 void configure_passes(void);
 void neutralize(LLVMModuleRef module, bool relaxed_math);
+void define_results(LLVMModuleRef module);
 void promote_variables(LLVMModuleRef module);
 void lower_printf(LLVMModuleRef module);
 void declare_arithmetic_helpers(LLVMModuleRef module, LLVMModuleRef library, bool relaxed_math);
