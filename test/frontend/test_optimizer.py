@@ -183,6 +183,15 @@ class Lowering(FrontendCase):
         self.launch("kernel void k(global int *a) { float f = 3e9f; if ((int)f > a[0]) a[1] = 1; a[2] = 8; }", [a], 1)
         self.assertEqual(a[2], 8)
 
+    def test_annotations_change_nothing(self):
+        source = """typedef struct { int x NOTE; } S;
+            kernel void k(global int *a) { S s NOTE = {a[1]}; a[0] = s.x + NOTED(a[2]); }"""
+        blobs = []
+        for note, noted in (("", "v"), ('__attribute__((annotate("n")))', '__builtin_annotation(v, "n")')):
+            self.compile(source, f"-DNOTE={note}", f"-DNOTED(v)={noted}")
+            blobs.append((self.folder / "out.bin").read_bytes())
+        self.assertEqual(*blobs)
+
     def test_relaxed_division_is_shorter(self):
         source = "kernel void k(global float *a) { a[0] /= a[1]; }"
         self.assertLess(self.optimized(source, "-cl-fast-relaxed-math").count("\n"), self.optimized(source).count("\n"))

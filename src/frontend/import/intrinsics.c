@@ -281,7 +281,6 @@ static const Intrinsic intrinsics[] = {
     {.prefix = "donothing"},
     {.prefix = "sideeffect"},
     {.prefix = "prefetch"},
-    {.prefix = "var.annotation"},
     {.prefix = "experimental.noalias.scope.decl"},
     {.prefix = "trap"}, /* followed by `unreachable`, which ends the work-item */
 };

@@ -52,7 +52,13 @@ static void neutralize_call(LLVMValueRef call)
 static bool is_hint(LLVMValueRef instr)
 {
     return calls(instr, "llvm.lifetime.") || calls(instr, "llvm.experimental.noalias.") ||
-           calls(instr, "llvm.dbg.") || calls(instr, "llvm.assume") || calls(instr, "llvm.prefetch");
+           calls(instr, "llvm.dbg.") || calls(instr, "llvm.assume") || calls(instr, "llvm.prefetch") ||
+           calls(instr, "llvm.var.annotation");
+}
+
+static bool returns_its_operand(LLVMValueRef instr)
+{
+    return calls(instr, "llvm.ptr.annotation.") || calls(instr, "llvm.annotation.");
 }
 
 static void neutralize_body(LLVMValueRef function, LLVMBuilderRef builder)
@@ -66,6 +72,8 @@ static void neutralize_body(LLVMValueRef function, LLVMBuilderRef builder)
             continue;
         if (is_hint(instr)) {
             LLVMInstructionEraseFromParent(instr);
+        } else if (returns_its_operand(instr)) {
+            replace_instruction(instr, LLVMGetOperand(instr, 0));
         } else if (calls(instr, "llvm.fmuladd.")) {
             position_before(builder, instr);
             LLVMValueRef product =
