@@ -1,6 +1,6 @@
 /* The order of the passes that take one kernel from the linked program to the form that the importer reads.
  * docs/inputs.md walks through it. */
-#include "frontend/passes/flow.h"
+#include "frontend/flow.h"
 #include "frontend/program.h"
 
 #include <llvm-c/Analysis.h>

@@ -9,59 +9,17 @@ typedef struct {
 
 typedef struct {
     Importer im;
-    Block *blocks; /* in the importer's order */
+    Block *blocks; /* by FlowBlock.index */
     VEC(LLVMValueRef) phis;
     const char *file;
     uint32_t file_index;
 } Walk;
 
-static Entry *block_entry(Importer *im, LLVMBasicBlockRef block)
-{
-    return import_entry(im, LLVMBasicBlockAsValue(block));
-}
-
+/* NULL if it cannot be reached. */
 static Block *block_for(Walk *w, LLVMBasicBlockRef block)
 {
-    const Entry *entry = block_entry(&w->im, block);
-    return entry->has_number ? &w->blocks[entry->number] : NULL;
-}
-
-typedef struct {
-    LLVMBasicBlockRef block;
-    unsigned successors_left;
-} Visit;
-
-static Visit start_visit(Importer *im, LLVMBasicBlockRef block)
-{
-    block_entry(im, block)->has_number = true;
-    return (Visit){block, LLVMGetNumSuccessors(LLVMGetBasicBlockTerminator(block))};
-}
-
-/* Reverse postorder, with a branch's first successor first. */
-static void order_blocks(Importer *im)
-{
-    Visit *stack = ARENA_NEW(&im->scratch, Visit, LLVMCountBasicBlocks(im->function));
-    stack[0] = start_visit(im, LLVMGetEntryBasicBlock(im->function));
-    for (uint32_t depth = 1; depth;) {
-        Visit *top = &stack[depth - 1];
-        if (!top->successors_left) {
-            VEC_PUSH(&im->scratch, im->order, top->block);
-            depth--;
-            continue;
-        }
-        LLVMBasicBlockRef next =
-            LLVMGetSuccessor(LLVMGetBasicBlockTerminator(top->block), --top->successors_left);
-        if (!block_entry(im, next)->has_number)
-            stack[depth++] = start_visit(im, next);
-    }
-    LLVMBasicBlockRef *order = im->order.items;
-    for (uint32_t i = 0, j = im->order.count - 1; i < j; i++, j--) {
-        LLVMBasicBlockRef swapped = order[i];
-        order[i] = order[j];
-        order[j] = swapped;
-    }
-    for (uint32_t i = 0; i < im->order.count; i++)
-        block_entry(im, order[i])->number = i;
+    const FlowBlock *reached = flow_block(&w->im.flow, block);
+    return reached ? &w->blocks[reached->index] : NULL;
 }
 
 /* An instruction without a line belongs to the one before it. */
@@ -215,9 +173,9 @@ static void import_block(Walk *w, LLVMBasicBlockRef source)
 static void import_function(Walk *w)
 {
     Importer *im = &w->im;
-    order_blocks(im);
-    w->blocks = ARENA_NEW(&im->scratch, Block, im->order.count);
-    for (uint32_t i = 0; i < im->order.count; i++)
+    im->flow = flow_of(&im->scratch, im->function);
+    w->blocks = ARENA_NEW(&im->scratch, Block, im->flow.blocks.count);
+    for (uint32_t i = 0; i < im->flow.blocks.count; i++)
         w->blocks[i] = (Block){.block = ir_new_block(im->fn), .has_warm_edge = i == 0};
 
     /* The entry block holds the arguments, and the constant expressions that are met later. */
@@ -228,8 +186,8 @@ static void import_function(Walk *w)
     ir_jump(&im->b, w->blocks[0].block);
 
     import_trace_pointers(im);
-    VEC_EACH (block, im->order)
-        import_block(w, *block);
+    VEC_EACH (block, im->flow.blocks)
+        import_block(w, (*block)->block);
     VEC_EACH (phi, w->phis)
         finish_phi(w, *phi);
     im->current = NULL;

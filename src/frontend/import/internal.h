@@ -1,11 +1,11 @@
 /* What the importer's files share.
  *
- * An LLVM value becomes a flat list of scalars, and each scalar a list of words. A truth value is one
- * IR_BOOL.
- */
+ * An LLVM value becomes a flat list of scalars, and each scalar a list of words or, if it has one bit, an
+ * IR_BOOL. */
 #ifndef VC4CC_FRONTEND_IMPORT_INTERNAL_H
 #define VC4CC_FRONTEND_IMPORT_INTERNAL_H
 
+#include "frontend/flow.h"
 #include "frontend/import/import.h"
 #include "frontend/llvm.h"
 #include "frontend/value_map.h"
@@ -44,7 +44,7 @@ typedef struct {
 typedef struct {
     Value value;
     Origin origin;
-    uint32_t number; /* a block's place in the order, a global's offset, or a parameter's index */
+    uint32_t number; /* an object's offset, or a parameter's index */
     bool has_value, has_number;
     bool under_analysis;
 } Entry;
@@ -61,8 +61,8 @@ typedef struct {
     VEC(Entry *) entries;
     ValueMap entry_numbers; /* from 1 */
     uint32_t nesting;
-    VEC(LLVMBasicBlockRef) order; /* the reachable blocks, each after its dominators */
-    IrValue tables;               /* the address of the constant tables */
+    Flow flow;
+    IrValue tables; /* the address of the constant tables */
     VEC(LLVMValueRef) table_list;
     uint32_t table_bytes, local_bytes, object_count;
     jmp_buf failed;

@@ -321,8 +321,8 @@ void import_trace_pointers(Importer *im)
     }
     for (bool grew = true; grew;) {
         grew = false;
-        VEC_EACH (block, im->order)
-            grew |= trace_block(im, *block);
+        VEC_EACH (block, im->flow.blocks)
+            grew |= trace_block(im, (*block)->block);
     }
 }
 

@@ -2,7 +2,7 @@
  *
  * LLVM is told by scoped metadata on the accesses themselves. A barrier has none, so nothing moves across it,
  * which `noalias` on an argument would allow. */
-#include "frontend/passes/flow.h"
+#include "frontend/flow.h"
 #include "frontend/passes/passes.h"
 
 #include <string.h>

@@ -1,7 +1,6 @@
 /* What a kernel may not do, found where the message can still name the user's line and functions. */
+#include "frontend/flow.h"
 #include "frontend/passes/passes.h"
-
-#include "frontend/passes/flow.h"
 
 #include <string.h>
 

@@ -4,7 +4,7 @@
  * jump to one inlined copy. That costs speed, so it starts only far beyond the instruction cache's size.
  *
  * Needs: no recursion.  Leaves: the kernel as the module's only definition. */
-#include "frontend/passes/flow.h"
+#include "frontend/flow.h"
 #include "frontend/passes/passes.h"
 
 #include <llvm-c/Comdat.h>

@@ -3,7 +3,7 @@
  * An optimizer that does not know barriers turns `if (c) f(); barrier();` into two paths with a barrier on
  * each. Under masks the arms run one after the other, and the first would wait for work-items that are in the
  * second. Barriers under a branch that the whole group takes the same way are left alone. */
-#include "frontend/passes/flow.h"
+#include "frontend/flow.h"
 #include "frontend/passes/passes.h"
 
 typedef struct {

@@ -3,7 +3,7 @@
  * SROA does the same, but walks much of the function for each variable, which takes minutes for a generated
  * kernel with tens of thousands of them. This looks only at the blocks in which a variable is live, and
  * leaves to SROA those that live long. */
-#include "frontend/passes/flow.h"
+#include "frontend/flow.h"
 #include "frontend/passes/passes.h"
 
 enum { MANY_VARIABLES = 200, MAX_LIVE_BLOCKS = 64 };

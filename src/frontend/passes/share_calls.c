@@ -3,7 +3,7 @@
  * In the new graph a definition no longer dominates its uses beyond a call, so such values cross the shared
  * block in its phis. Values that are never live at the same call use the same phi; there are only as many as
  * the busiest call needs. The work is proportional to the live ranges, where mem2reg's would be quadratic. */
-#include "frontend/passes/flow.h"
+#include "frontend/flow.h"
 #include "frontend/passes/passes.h"
 
 typedef struct {

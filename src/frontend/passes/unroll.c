@@ -3,7 +3,7 @@
  * Small loops with a constant trip count always are. A larger limit applies under `#pragma unroll`, and where
  * unrolling gives every access to a private array a constant index, so that the array can live in registers
  * instead of RAM. */
-#include "frontend/passes/flow.h"
+#include "frontend/flow.h"
 #include "frontend/passes/passes.h"
 
 #include <llvm-c/Support.h>

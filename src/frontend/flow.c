@@ -1,4 +1,4 @@
-#include "frontend/passes/flow.h"
+#include "frontend/flow.h"
 
 typedef struct {
     LLVMBasicBlockRef block;

@@ -1,6 +1,6 @@
 /* The order, dominators and loops of an LLVM function's blocks, which the C API does not give. */
-#ifndef VC4CC_FRONTEND_PASSES_FLOW_H
-#define VC4CC_FRONTEND_PASSES_FLOW_H
+#ifndef VC4CC_FRONTEND_FLOW_H
+#define VC4CC_FRONTEND_FLOW_H
 
 #include "frontend/llvm.h"
 #include "frontend/value_map.h"
