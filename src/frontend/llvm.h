@@ -26,6 +26,10 @@
     EACH_LINKED (LLVMValueRef, instr, first_instruction(function), next_instruction)
 #define EACH_USE(use, value) EACH_LINKED (LLVMUseRef, use, LLVMGetFirstUse(value), LLVMGetNextUse)
 
+/* The primitives of stdlib/intrinsics.h that several passes look for. */
+#define PRINTF_BUFFER "__vc4_printf_buffer"
+#define BARRIER "__vc4_barrier"
+
 typedef VEC(LLVMValueRef) ValueList;
 
 typedef struct {

@@ -10,6 +10,7 @@
 #include "frontend/llvm.h"
 #include "frontend/value_map.h"
 #include "ir/builder.h"
+#include "mangling/signature.h"
 
 #include <setjmp.h>
 
@@ -18,6 +19,7 @@ enum {
     IMPORT_MAX_SCALARS = 65536, /* in one vector, struct or array value */
     IMPORT_MAX_NESTING = 256,   /* of types and of constant expressions */
     IMPORT_MAX_TABLE_BYTES = BLOB_MAX_BYTES / 4,
+    IMPORT_TABLE_ALIGNMENT = 128,
 };
 
 /* What is known of the spare bits in a scalar's last word. Both hold if the sign bit is clear too. Extending
@@ -147,10 +149,17 @@ IrValue import_float_extreme(Importer *im, IrValue truth, IrValue yes, IrValue n
 /* objects.c */
 
 void import_place_globals(Importer *im);
-void import_write_tables(Importer *im);
+void import_place_private(Importer *im, LLVMValueRef instr);
 IrValue import_global_address(Importer *im, LLVMValueRef global);
 IrValue import_alloca(Importer *im, LLVMValueRef instr);
-void import_trace_pointers(Importer *im);
+
+/* tables.c */
+
+void import_write_tables(Importer *im);
+
+/* origins.c */
+
+void import_trace_pointers(Importer *im); /* and places the private objects that it meets */
 IrAccess import_access(Importer *im, LLVMValueRef pointer);
 
 /* memory.c */

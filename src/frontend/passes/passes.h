@@ -34,9 +34,6 @@
 #define PASSES_FINISH "function(lower-constant-intrinsics," SCALARIZER "," LOWER_SWITCH ",dce),globaldce"
 #define PASSES_PRUNE "function(simplifycfg)"
 
-#define PRINTF_BUFFER "__vc4_printf_buffer"
-#define BARRIER "__vc4_barrier"
-
 /* One kernel, alone in its module with what it calls. */
 typedef struct {
     Arena *arena;
