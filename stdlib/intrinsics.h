@@ -6,7 +6,6 @@
 
 /* The QPU's own operations, with its own behaviour for NaN, infinity and denormals. */
 VC4_PURE uint __vc4_mul24(uint a, uint b); /* unsigned, on bits 0-23 */
-VC4_PURE uint __vc4_ror(uint a, uint count);
 VC4_PURE uint __vc4_clz(uint a);
 VC4_PURE uint __vc4_v8adds(uint a, uint b);
 VC4_PURE uint __vc4_v8subs(uint a, uint b);

@@ -62,8 +62,8 @@ typedef enum {
     FRONTEND_DISJOINT, /* assumes that no buffer marked BLOB_ARG_WRITTEN overlaps another argument */
 } FrontendForm;
 
-/* True if a store to global memory may come before a load through another argument. Otherwise there is only
- * the general form. */
+/* The disjoint form is the general one's "twin". It exists if a store to global memory may come before a load
+ * through another argument. */
 bool frontend_has_disjoint_twin(const FrontendKernel *kernel);
 
 /* A fresh copy in `arena`. */

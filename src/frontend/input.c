@@ -5,7 +5,6 @@
 #include <llvm-c/BitWriter.h>
 #include <llvm-c/IRReader.h>
 #include <string.h>
-
 #include <sys/stat.h>
 #include <unistd.h>
 

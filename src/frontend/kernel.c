@@ -1,5 +1,4 @@
-/* One kernel: optimized and imported in an LLVM context of its own, which is gone before the back end starts.
- */
+/* One kernel, optimized and imported in an LLVM context of its own, which the back end never sees. */
 #include "frontend/import/import.h"
 #include "frontend/program.h"
 
@@ -25,8 +24,7 @@ static void fail_with(FrontendKernel *kernel, SourcePlace place, const char *rea
     else
         diagnose(program->diagnostics, DIAGNOSTIC_ERROR, place, "in kernel '%s': %s", name, reason);
 
-    const char *slash = strrchr(place.file, '/');
-    const char *file = slash ? slash + 1 : place.file;
+    const char *file = basename(place.file);
     kernel->description->failure = place.line
                                        ? arena_printf(kernel->arena, "%s:%u: %s", file, place.line, reason)
                                        : arena_printf(kernel->arena, "%s", reason);

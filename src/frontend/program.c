@@ -103,9 +103,8 @@ static void add_file(FrontendProgram *program, const char *path)
     VEC_EACH (known, program->paths)
         if (strcmp(*known, path) == 0)
             return;
-    const char *slash = strrchr(path, '/');
     VEC_PUSH(&program->arena, program->paths, path);
-    VEC_PUSH(&program->arena, program->files, slash ? slash + 1 : path);
+    VEC_PUSH(&program->arena, program->files, basename(path));
 }
 
 static void collect_files(FrontendProgram *program, LLVMModuleRef module)

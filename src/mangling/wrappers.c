@@ -88,16 +88,6 @@ static bool types_fit(LLVMValueRef declaration, LLVMValueRef offered, const Sign
            convertible(result_type(offered), by_lane ? scalar_type(result) : result);
 }
 
-/* Ahead of every call, so that it is still in the entry block once they are inlined. */
-static LLVMValueRef build_temporary(LLVMBuilderRef builder, LLVMTypeRef type)
-{
-    LLVMBasicBlockRef block = LLVMGetInsertBlock(builder);
-    LLVMPositionBuilder(builder, block, LLVMGetFirstInstruction(block));
-    LLVMValueRef temporary = LLVMBuildAlloca(builder, type, "");
-    LLVMPositionBuilderAtEnd(builder, block);
-    return temporary;
-}
-
 static LLVMValueRef call_for_lane(const Wrapper *w, unsigned lane)
 {
     LLVMBuilderRef builder = w->builder;
@@ -106,7 +96,7 @@ static LLVMValueRef call_for_lane(const Wrapper *w, unsigned lane)
         const ParameterType *type = &w->signature->parameters[i];
         LLVMValueRef value = LLVMGetParam(w->wrapper, i);
         if (w->overload.private_results >> i & 1)
-            value = build_temporary(builder, pointee_type(context_of(value), type));
+            value = add_variable(w->wrapper, pointee_type(context_of(value), type));
         else if (w->overload.by_lane && type->lanes > 1)
             value = LLVMBuildExtractElement(builder, value, index, "");
         arguments[i] = convert(builder, value, LLVMTypeOf(LLVMGetParam(w->target, i)));

@@ -12,7 +12,6 @@ typedef struct {
 
 static const Primitive primitives[] = {
     {"mul24", IR_MUL24, 2, 0},
-    {"ror", IR_ROR, 2, 0},
     {"clz", IR_CLZ, 1, 0},
     {"v8adds", IR_V8ADDS, 2, 0},
     {"v8subs", IR_V8SUBS, 2, 0},

@@ -63,7 +63,7 @@ static uint32_t call_facts(Question *q, LLVMValueRef call)
         return ask_both(q, call);
     if (!strcmp(name, "__vc4_fminabs") || !strcmp(name, "__vc4_fmaxabs"))
         return ask_both(q, call) | NEVER_NEGATIVE;
-    return !strcmp(name, "__vc4_itof") || !strcmp(name, "llvm.fmuladd.f32") ? QPU_RESULT : 0;
+    return !strcmp(name, "__vc4_itof") ? QPU_RESULT : 0;
 }
 
 static uint32_t float_facts(Question *q, LLVMValueRef value)

@@ -18,7 +18,7 @@ static void require_float(Importer *im, LLVMValueRef value)
         import_fail(im, "%s arithmetic is not supported", kind == LLVMHalfTypeKind ? "half" : "double");
 }
 
-IrValue import_float_operand(Importer *im, LLVMValueRef user, unsigned index, uint32_t lane)
+static IrValue float_operand(Importer *im, LLVMValueRef user, unsigned index, uint32_t lane)
 {
     require_float(im, LLVMGetOperand(user, index));
     return import_operand(im, user, index, lane).word[0];
@@ -113,7 +113,7 @@ static IrValue compare(IrBuilder *b, LLVMRealPredicate predicate, Float x, Float
 
 static Float operand_with_facts(Importer *im, LLVMValueRef instr, unsigned index, uint32_t lane)
 {
-    return (Float){import_float_operand(im, instr, index, lane),
+    return (Float){float_operand(im, instr, index, lane),
                    import_float_facts(im, LLVMGetOperand(instr, index))};
 }
 
@@ -160,7 +160,7 @@ static Scalar from_integer(Importer *im, LLVMValueRef instr, uint32_t lane)
 
 static Scalar arithmetic(Importer *im, IrOp op, LLVMValueRef instr, uint32_t lane)
 {
-    IrValue x = import_float_operand(im, instr, 0, lane), y = import_float_operand(im, instr, 1, lane);
+    IrValue x = float_operand(im, instr, 0, lane), y = float_operand(im, instr, 1, lane);
     return int_from_word(im, ir_op2(&im->b, op, x, y), 32, 0);
 }
 
@@ -171,8 +171,7 @@ Scalar import_float_operation(Importer *im, LLVMValueRef instr, uint32_t lane)
     case LLVMFSub: return arithmetic(im, IR_FSUB, instr, lane);
     case LLVMFMul: return arithmetic(im, IR_FMUL, instr, lane);
     case LLVMFNeg:
-        return int_from_word(im, ir_opi(&im->b, IR_XOR, import_float_operand(im, instr, 0, lane), SIGN_BIT),
-                             32, 0);
+        return int_from_word(im, ir_opi(&im->b, IR_XOR, float_operand(im, instr, 0, lane), SIGN_BIT), 32, 0);
     case LLVMFPToSI:
     case LLVMFPToUI: return to_integer(im, instr, lane);
     case LLVMSIToFP:

@@ -143,7 +143,6 @@ uint32_t import_low_zeros(Importer *im, LLVMValueRef value); /* as a mask */
 /* floats.c */
 
 Scalar import_float_operation(Importer *im, LLVMValueRef instr, uint32_t lane);
-IrValue import_float_operand(Importer *im, LLVMValueRef user, unsigned index, uint32_t lane);
 IrValue import_float_extreme(Importer *im, IrValue truth, IrValue yes, IrValue no); /* or NULL */
 
 /* objects.c */

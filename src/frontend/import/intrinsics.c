@@ -228,19 +228,6 @@ static Scalar copy_sign(Call *c)
     return int_bitwise(c->im, IR_OR, magnitude(c), sign);
 }
 
-static Scalar multiply_add(Call *c)
-{
-    if (c->x.bits != 32)
-        import_fail(c->im, "double and half arithmetic are not supported");
-    IrValue product = ir_op2(&c->im->b, IR_FMUL, c->x.word[0], c->y.word[0]);
-    return int_from_word(c->im, ir_op2(&c->im->b, IR_FADD, product, c->z.word[0]), 32, 0);
-}
-
-static Scalar first_operand(Call *c)
-{
-    return c->x;
-}
-
 typedef struct {
     const char *prefix;
     Scalar (*lower)(Call *); /* NULL for those that do nothing */
@@ -273,8 +260,6 @@ static const Intrinsic intrinsics[] = {
     {.prefix = "ctpop.", population},
     {.prefix = "fabs.", magnitude},
     {.prefix = "copysign.", copy_sign},
-    {.prefix = "fmuladd.", multiply_add},
-    {.prefix = "expect.", first_operand},
     {.prefix = "lifetime."},
     {.prefix = "dbg."},
     {.prefix = "assume"},

@@ -163,8 +163,7 @@ void declare_aliasing(Pipeline *p, FrontendForm form)
     arena_free(&arena);
 }
 
-/* Adds the block's stores to `*stored`, and says whether a load in it may see one through another argument.
- */
+/* Adds the block's stores to `*stored`. True if a load in it may see one through another argument. */
 static bool loads_after_other_store(const Aliasing *a, const FlowBlock *block, Objects *stored)
 {
     EACH_IN_BLOCK (instr, block->block) {

@@ -35,7 +35,6 @@ static unsigned bits_of(LLVMValueRef value)
     LLVMTypeRef type = scalar_type(LLVMTypeOf(value));
     switch (LLVMGetTypeKind(type)) {
     case LLVMIntegerTypeKind: return LLVMGetIntTypeWidth(type);
-
     case LLVMFloatTypeKind: return 32;
     case LLVMDoubleTypeKind: return 64;
     default: return 0;

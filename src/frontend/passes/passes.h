@@ -76,8 +76,10 @@ bool lower_memory_intrinsics(Pipeline *p);
 bool is_huge(const Pipeline *p);
 bool has_too_many_loops(const Pipeline *p);
 
+/* The other passes over one kernel: */
+
 void expand_intrinsics(Pipeline *p);
-void copy_struct_arguments(Pipeline *p, bool always);
+void copy_struct_arguments(Pipeline *p, bool always); /* or only those used in ways that the importer lacks */
 void merge_copied_barriers(Pipeline *p);
 void unroll_loops(Pipeline *p);
 
