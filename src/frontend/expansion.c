@@ -27,10 +27,14 @@ static bool ends_soon(const Process *process)
     return ended;
 }
 
-static bool is_running(const Process *process)
+typedef enum { RUNNING, SUCCEEDED, FAILED } State;
+
+static State state_of(const Process *process)
 {
     siginfo_t end = {0};
-    return waitid(P_PID, (id_t)process->pid, &end, WEXITED | WNOHANG | WNOWAIT) == 0 && end.si_pid == 0;
+    if (waitid(P_PID, (id_t)process->pid, &end, WEXITED | WNOHANG | WNOWAIT) == 0 && end.si_pid == 0)
+        return RUNNING;
+    return end.si_code == CLD_EXITED && end.si_status == 0 ? SUCCEEDED : FAILED;
 }
 
 static bool has_written_too_much(const Process *process)
@@ -56,29 +60,30 @@ static SourcePlace place_of_limit(const Input *input, const char *text)
     return place;
 }
 
-static bool preprocessor_finishes(const Input *input, SourcePlace *stop)
+static bool is_within_limit(const Input *input, SourcePlace *stop)
 {
     Process process;
     if (!clang_start_preprocessor(input, &process))
         return true; /* the compiler's own limits remain */
     input_limit_memory(input, &process, BASE_MEMORY + (uint64_t)MEMORY_PER_BYTE * input->bytes.size);
-    while (is_running(&process) && !has_written_too_much(&process))
+    while (state_of(&process) == RUNNING && state_of(&input->process) != SUCCEEDED &&
+           !has_written_too_much(&process))
         poll(NULL, 0, GLANCE_MS);
-    if (has_written_too_much(&process))
-        kill(process.pid, SIGKILL);
+    kill(process.pid, SIGKILL);
 
     Arena arena = {0};
     ProcessResult result = process_finish(&process, &arena);
     bool is_too_long = result.out_bytes > FRONTEND_MAX_EXPANDED_BYTES;
     *stop = is_too_long ? place_of_limit(input, result.out) : (SourcePlace){.file = input->name};
     arena_free(&arena);
-    return !is_too_long && (result.status == 0 || result.status == 1);
+    return !is_too_long &&
+           (result.status == 0 || result.status == 1 || state_of(&input->process) == SUCCEEDED);
 }
 
 bool check_expansion(Input *input)
 {
     SourcePlace place;
-    if (ends_soon(&input->process) || preprocessor_finishes(input, &place))
+    if (ends_soon(&input->process) || is_within_limit(input, &place))
         return true;
     kill(input->process.pid, SIGKILL);
     process_finish(&input->process, input->arena);
