@@ -131,10 +131,10 @@ FULL = [
     Function("frexp(x, &count)", 0, lambda x: mp.frexp(x)[1]), unary("logb", 0, logb),
     unary("degrees", 2, lambda x: x * 180 / PI), unary("radians", 2, lambda x: x * PI / 180),
 ]
-_BY_CALL = {function.call: function for function in FULL}
+BY_CALL = {function.call: function for function in FULL}
 HALF = [Function("half_divide(x, y)", 8192, lambda x, y: x / y, signed_zeros=False),
         Function("half_recip(x)", 8192, lambda x: 1 / x, signed_zeros=False), binary("half_powr", 8192, powr)]
-HALF += [unary(f"half_{name}", 8192, _BY_CALL[f"{name}(x)"].exact)
+HALF += [unary(f"half_{name}", 8192, BY_CALL[f"{name}(x)"].exact)
          for name in "sqrt rsqrt exp exp2 exp10 log log2 log10 sin cos tan".split()]
 
 

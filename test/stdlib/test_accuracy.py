@@ -6,10 +6,9 @@ import unittest
 import gmpy2 as mp
 import numpy as np
 
-from accuracy import FULL, HALF, error_in_units, measure, samples, worst_error
+from accuracy import BY_CALL, FULL, HALF, error_in_units, measure, samples, worst_error
 from evaluate import EDGES, Result, evaluate, evaluate_float, first_difference, float_samples, flushed, launch
 
-BY_CALL = {function.call: function for function in FULL}
 COMMONEST = [BY_CALL[call] for call in ("x / y", "1 / x", "sqrt(x)", "rsqrt(x)", "exp(x)", "log(x)", "tanh(x)",
                                         "sin(x)", "pow(x, y)", "floor(x)", "round(x)", "fmax(x, y)", "fmin(x, y)")]
 
