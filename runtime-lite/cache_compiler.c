@@ -1,13 +1,12 @@
 #include "cache_compiler.h"
 
+#include "blob_format.h"
 #include "file.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <signal.h>
 #include <spawn.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -16,10 +15,15 @@
 
 enum { EXIT_BAD_USAGE = 2, LOG_LIMIT = 16 * 1024 * 1024 };
 
-/* The input and the messages pass through files in memory. The outputs need names, since vc4cc renames. */
+/* All that passes to and from the compiler lies in files in memory, so no death can leave one behind. These
+ * are their descriptors in the compiler. */
+enum { FILE_INPUT, FILE_STDOUT, FILE_STDERR, FILE_BLOB, FILE_DEPFILE, FILE_COUNT };
+#define BLOB_PATH "/proc/self/fd/3"
+#define DEPFILE_PATH "/proc/self/fd/4"
+
+/* And these are ours for the same files. */
 typedef struct {
-    int input, messages;
-    char folder[PATH_MAX - 16], blob[PATH_MAX], depfile[PATH_MAX];
+    int files[FILE_COUNT];
 } Workspace;
 
 /* The linker's build id, a hash of the whole program, lies in an ELF file's first page. */
@@ -34,47 +38,40 @@ uint64_t compiler_identity(const char *compiler)
     return size > 0 ? rt_hash64(page, (size_t)size) : 0;
 }
 
-static const char *temporary_root(void)
-{
-    const char *root = secure_getenv("TMPDIR");
-    return root && root[0] ? root : "/tmp";
-}
-
 static bool workspace_open(Workspace *workspace, Slice input)
 {
-    *workspace =
-        (Workspace){memfd_create("input", MFD_CLOEXEC), memfd_create("messages", MFD_CLOEXEC), "", "", ""};
-    if (workspace->input < 0 || workspace->messages < 0 ||
-        !rt_write_all(workspace->input, input.bytes, input.size) || lseek(workspace->input, 0, SEEK_SET))
-        return false;
-    snprintf(workspace->folder, sizeof workspace->folder, "%s/vc4rt-XXXXXX", temporary_root());
-    if (!mkdtemp(workspace->folder))
-        return false;
-    snprintf(workspace->blob, sizeof workspace->blob, "%s/program.bin", workspace->folder);
-    snprintf(workspace->depfile, sizeof workspace->depfile, "%s/program.d", workspace->folder);
-    return true;
+    bool complete = true;
+    for (int i = 0; i < FILE_COUNT; i++) {
+        int file = memfd_create("vc4rt", MFD_CLOEXEC);
+        /* Above the compiler's numbers, so that handing one over cannot close another. */
+        workspace->files[i] = file < 0 ? -1 : fcntl(file, F_DUPFD_CLOEXEC, FILE_COUNT);
+        complete &= workspace->files[i] >= 0;
+        if (file >= 0)
+            close(file);
+    }
+    int file = workspace->files[FILE_INPUT];
+    return complete && rt_write_all(file, input.bytes, input.size) && lseek(file, 0, SEEK_SET) == 0;
+}
+
+static char *workspace_read(const Workspace *workspace, int which, size_t limit, size_t *size)
+{
+    int file = workspace->files[which];
+    return lseek(file, 0, SEEK_SET) == 0 ? rt_read_descriptor(file, limit, size) : NULL;
 }
 
 static void workspace_close(const Workspace *workspace)
 {
-    if (workspace->input >= 0)
-        close(workspace->input);
-    if (workspace->messages >= 0)
-        close(workspace->messages);
-    if (workspace->blob[0]) {
-        unlink(workspace->blob);
-        unlink(workspace->depfile);
-        rmdir(workspace->folder);
-    }
+    for (int i = 0; i < FILE_COUNT; i++)
+        if (workspace->files[i] >= 0)
+            close(workspace->files[i]);
 }
 
 /* Points into its arguments. */
-static const char **command_line(const char *compiler, const BuildOptions *options,
-                                 const Workspace *workspace)
+static const char **command_line(const char *compiler, const BuildOptions *options)
 {
     const char *fixed[] = {compiler, "--keep-going", "--stdin-name=program.cl",
-                           "-MD",    "-MF",          workspace->depfile,
-                           "-",      "-o",           workspace->blob};
+                           "-MD",    "-MF",          DEPFILE_PATH,
+                           "-",      "-o",           BLOB_PATH};
     size_t count = sizeof fixed / sizeof *fixed;
     const char **argv =
         calloc(count + options->words.size + 2 * options->include_folders.size + 1, sizeof *argv);
@@ -91,14 +88,13 @@ static const char **command_line(const char *compiler, const BuildOptions *optio
     return argv;
 }
 
-/* Returns 0 or an error number. The child gets none of the application's blocked or ignored signals. */
+/* Returns 0 or an error number. The child blocks no signal, and can wait for children of its own. */
 static int spawn(const char **argv, const Workspace *workspace, pid_t *child)
 {
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, workspace->input, STDIN_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, workspace->messages, STDOUT_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, workspace->messages, STDERR_FILENO);
+    for (int i = 0; i < FILE_COUNT; i++)
+        posix_spawn_file_actions_adddup2(&actions, workspace->files[i], i);
 
     posix_spawnattr_t attributes;
     sigset_t signals;
@@ -115,8 +111,7 @@ static int spawn(const char **argv, const Workspace *workspace, pid_t *child)
     return error;
 }
 
-/* An application that reaps children itself leaves us no status. The blob is the proof of success anyway: it
- * appears whole or not at all. */
+/* An application that reaps children itself leaves us no status, and that reads as success. */
 static int wait_for(pid_t child)
 {
     int status = 0;
@@ -125,26 +120,39 @@ static int wait_for(pid_t child)
     return status;
 }
 
+static bool is_whole(const void *blob, size_t size)
+{
+    return size >= sizeof(BlobHeader) && ((const BlobHeader *)blob)->size == size;
+}
+
+/* Returns whether there were any. */
+static bool copy_messages(const Workspace *workspace, Text *log)
+{
+    size_t before = log->size;
+    for (int which = FILE_STDOUT; which <= FILE_STDERR; which++) {
+        size_t size;
+        char *messages = workspace_read(workspace, which, LOG_LIMIT, &size);
+        if (messages)
+            text_append(log, messages, size);
+        free(messages);
+    }
+    return log->size > before;
+}
+
 static Vc4rtStatus collect(const char *compiler, const Workspace *workspace, int status,
                            CompilerOutput *output, Text *log)
 {
-    size_t size = 0;
-    char *messages = lseek(workspace->messages, 0, SEEK_SET)
-                         ? NULL
-                         : rt_read_descriptor(workspace->messages, LOG_LIMIT, &size);
-    if (messages)
-        text_append(log, messages, size);
-    free(messages);
-
+    bool spoke = copy_messages(workspace, log);
     if (!status) {
-        output->blob = rt_read_file(workspace->blob, CACHE_MAX_FILE_BYTES, &output->blob_size);
-        output->depfile = rt_read_file(workspace->depfile, CACHE_MAX_INPUT_BYTES, NULL);
-        if (output->blob && output->depfile)
+        output->blob = workspace_read(workspace, FILE_BLOB, CACHE_MAX_FILE_BYTES, &output->blob_size);
+        output->depfile = workspace_read(workspace, FILE_DEPFILE, CACHE_MAX_INPUT_BYTES, NULL);
+        /* The compiler writes the blob last, so a whole one proves success where the status cannot. */
+        if (output->blob && output->depfile && is_whole(output->blob, output->blob_size))
             return VC4RT_OK;
     }
     if (WIFSIGNALED(status))
         text_printf(log, "error: the compiler %s was ended by signal %d\n", compiler, WTERMSIG(status));
-    else if (!size)
+    else if (!spoke)
         text_printf(log, "error: the compiler %s gave neither a result nor a message\n", compiler);
     return WIFEXITED(status) && WEXITSTATUS(status) == EXIT_BAD_USAGE ? VC4RT_BAD_OPTIONS
                                                                       : VC4RT_BUILD_FAILED;
@@ -157,7 +165,7 @@ Vc4rtStatus compiler_run(const char *compiler, Slice input, const BuildOptions *
     Vc4rtStatus status = VC4RT_BUILD_FAILED;
     Workspace workspace;
     if (workspace_open(&workspace, input)) {
-        const char **argv = command_line(compiler, options, &workspace);
+        const char **argv = command_line(compiler, options);
         pid_t child = 0;
         int error = argv ? spawn(argv, &workspace, &child) : ENOMEM;
         free(argv);
@@ -166,7 +174,7 @@ Vc4rtStatus compiler_run(const char *compiler, Slice input, const BuildOptions *
         else
             status = collect(compiler, &workspace, wait_for(child), output, log);
     } else {
-        text_printf(log, "error: cannot make temporary files in %s: %s\n", temporary_root(), strerror(errno));
+        text_printf(log, "error: cannot make files for the compiler: %s\n", strerror(errno));
     }
     workspace_close(&workspace);
     return status;

@@ -6,29 +6,42 @@
 #include <string.h>
 #include <sys/stat.h>
 
-static bool hash_file(const char *path, HashText *hash)
+/* Appends nothing if the file cannot be read. */
+static void append_hash(Text *hashes, const char *path)
 {
     size_t size;
     char *bytes = rt_read_file(path, CACHE_MAX_INPUT_BYTES, &size);
     if (!bytes)
-        return false;
-    *hash = hash_text(rt_hash128(bytes, size));
+        return;
+    RtHash128 hash = rt_hash128(bytes, size);
+    text_append(hashes, &hash, sizeof hash);
     free(bytes);
-    return true;
 }
 
-/* Searches as #include "name" does. */
-static bool find_and_hash(const char *name, Slice include_folders, HashText *hash)
+/* Which file an #include takes depends on its brackets and on the file that it stands in, and we know
+ * neither. So every file of that name counts. Where they all agree, as one alone does, the hash is theirs. */
+static bool find_and_hash(const char *name, Slice include_folders, HashText *text)
 {
-    bool found = hash_file(name, hash);
+    Text hashes = {0};
+    append_hash(&hashes, name);
     TEXT_EACH_WORD (folder, include_folders) {
-        if (found || name[0] == '/')
+        if (name[0] == '/')
             break;
         Text path = {0};
         text_printf(&path, "%s/%s", folder, name);
-        found = !path.failed && hash_file(path.bytes, hash);
+        hashes.failed |= path.failed;
+        if (!path.failed)
+            append_hash(&hashes, path.bytes);
         text_free(&path);
     }
+    bool found = hashes.size && !hashes.failed;
+    if (found) {
+        RtHash128 first;
+        memcpy(&first, hashes.bytes, sizeof first);
+        bool agree = !memcmp(hashes.bytes, hashes.bytes + sizeof first, hashes.size - sizeof first);
+        *text = hash_text(agree ? first : rt_hash128(hashes.bytes, hashes.size));
+    }
+    text_free(&hashes);
     return found;
 }
 
@@ -50,22 +63,31 @@ static const char *below(const char *folder, const char *path)
     return inside ? path + length + strspn(path + length, "/") : NULL;
 }
 
-/* A name that the search would take for another file is no use; then the path stands as it is. */
+static bool add_name(const char *name, Slice include_folders, Text *headers)
+{
+    TEXT_EACH_WORD (header, *headers) {
+        if (!strcmp(header + HASH_DIGITS, name))
+            return true;
+    }
+    HashText hash;
+    if (!find_and_hash(name, include_folders, &hash))
+        return false;
+    text_printf(headers, "%s%s%c", hash.digits, name, '\0');
+    return true;
+}
+
+/* Where one -I folder lies in another, the header may have been reached by either name. */
 static bool add_header(const char *path, Slice include_folders, Text *headers)
 {
-    HashText hash, found;
-    if (!hash_file(path, &hash))
-        return false;
-    const char *name = path = without_dot(path);
+    bool in_a_folder = false;
+    path = without_dot(path);
     TEXT_EACH_WORD (folder, include_folders) {
-        const char *rest = below(folder, path);
-        if (rest && strlen(rest) < strlen(name) && find_and_hash(rest, include_folders, &found) &&
-            !strcmp(found.digits, hash.digits))
-            name = rest;
+        const char *name = below(folder, path);
+        if (name && !add_name(name, include_folders, headers))
+            return false;
+        in_a_folder |= name != NULL;
     }
-    text_append(headers, hash.digits, HASH_DIGITS);
-    text_append_word(headers, name);
-    return true;
+    return in_a_folder || add_name(path, include_folders, headers);
 }
 
 static bool is_older(const char *path, struct timespec time)

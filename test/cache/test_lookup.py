@@ -88,6 +88,24 @@ class Headers(CacheCase):
         self.write("sub/outer.h", "#define VALUE 3\n")
         self.assertIn("sub/outer.h has changed", self.missed("-Isecond"))
 
+    def test_a_header_counts_though_another_of_its_name_comes_first(self):
+        self.write("k.cl", '#include "library.h"\n' + KERNEL)
+        for folder in "app", "old", "new":
+            self.write(f"{folder}/config.h", f"#define VALUE {1 + (folder == 'new')}\n")
+        for folder in "old", "new":
+            self.write(f"{folder}/library.h", '#include "config.h"\n')
+        self.assertEqual(self.compiled("-Iapp -Iold"), 1)
+        self.write("old/config.h", "#define VALUE 3\n")
+        self.assertEqual(self.compiled("-Iapp -Iold"), 3)
+        self.assertEqual(self.compiled("-Iapp -Inew"), 2)
+        self.assertEqual(self.served("-Iapp -Iold"), 3)
+
+    def test_a_header_in_nested_folders_counts_under_each_name(self):
+        self.write("k.cl", '#include "sub/in ner.h"\n' + KERNEL)
+        self.define("third", 3)
+        self.assertEqual(self.compiled("-Isecond -Isecond/sub"), 1)
+        self.assertEqual(self.compiled("-Ithird -Isecond/sub"), 3)
+
     def test_a_header_edited_during_the_build_is_not_cached_as_built(self):
         shutil.rmtree(self.cache)
         editing = self.wrapped_compiler(f'"{VC4CC}" "$@"; echo "#define VALUE 2" > "second/sub/in ner.h"; exit')
@@ -163,6 +181,22 @@ class Safety(CacheCase):
         self.assertEqual([path.suffix for path in self.files()], [".partial"])
         self.vc4cc("cache", "prune", self.cache)
         self.assertEqual(self.files(), [])
+
+    def test_death_in_mid_build_leaves_no_temporary_file(self):
+        (self.folder / "tmp").mkdir()
+        killing = self.wrapped_compiler(f'"{VC4CC}" "$@"; kill -9 $PPID; exit')
+        self.client(compiler=killing, env={"TMPDIR": self.folder / "tmp"}, status=-signal.SIGKILL)
+        self.assertEqual(list((self.folder / "tmp").iterdir()), [])
+
+    def test_half_a_blob_is_not_cached_even_without_an_exit_status(self):
+        cutting = self.wrapped_compiler(f'"{VC4CC}" "$@"; until [ "$1" = -o ]; do shift; done\n'
+                                        'truncate -s 100 "$2"; exit 1')
+        self.missed(compiler=cutting, preexec_fn=lambda: signal.signal(signal.SIGCHLD, signal.SIG_IGN))
+        self.assertEqual(self.files(), [])
+
+    def test_a_host_without_standard_streams_can_still_build(self):
+        self.client(compiler=VC4CC, preexec_fn=lambda: os.closerange(0, 3))
+        self.assertEqual(self.served(), 1)
 
     def test_a_compiler_that_fails_is_named(self):
         self.assertIn("cannot run the compiler /no/vc4cc: No such file", self.missed(compiler="/no/vc4cc"))
