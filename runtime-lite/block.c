@@ -1,5 +1,4 @@
 /* Blocks of GPU memory: from vcsm-cma, or from the firmware and mapped through /dev/mem. */
-#include "board.h"
 #include "firmware.h"
 #include "internal.h"
 
@@ -86,7 +85,7 @@ static Vc4rtStatus allocate_from_firmware(Firmware *firmware, Block *block)
 
 Vc4rtStatus block_allocate(Firmware *firmware, uint32_t size, Block *block)
 {
-    *block = (Block){.size = size, .descriptor = -1};
+    *block = (Block){.size = size, .descriptor = -1, .process = getpid()};
     Vc4rtStatus status =
         firmware->vcsm >= 0 ? allocate_from_vcsm(firmware, block) : allocate_from_firmware(firmware, block);
     if (status)
@@ -102,15 +101,14 @@ void block_release_handle(Firmware *firmware, uint32_t handle)
 
 void block_free(Firmware *firmware, const Block *block)
 {
-    if (firmware->lost && block->host)
+    if ((firmware->lost && block->host) || block->process != getpid())
         return;
     if (block->host && !firmware->emulator)
         munmap(block->host, block->size);
     if (block->descriptor >= 0)
         close(block->descriptor);
     if (block->handle) {
-        /* In this order a death between the two leaks a block; in the other it would later free a stranger's.
-         */
+        /* A death between these leaks a block. In the other order, a stranger's would later be freed. */
         ledger_remove(&firmware->ledger, block->handle);
         block_release_handle(firmware, block->handle);
     }

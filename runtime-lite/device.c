@@ -5,6 +5,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static pthread_mutex_t open_devices_mutex = PTHREAD_MUTEX_INITIALIZER;
 static Vc4rtDevice *open_devices[VC4RT_DEVICE_EMULATOR + 1];
@@ -51,6 +52,7 @@ static Vc4rtStatus create(Vc4rtDeviceKind kind, Vc4rtDevice **result)
         free(device);
         return status;
     }
+    device->process = getpid();
     pthread_mutex_init(&device->mutex, NULL);
     device->heap.firmware = &device->firmware;
     status = heap_allocate(&device->heap, RESET_PROBE_BYTES, HEAP_PAGE, &device->probe);
@@ -59,6 +61,13 @@ static Vc4rtStatus create(Vc4rtDeviceKind kind, Vc4rtDevice **result)
     else
         *result = device;
     return status;
+}
+
+/* A forked child shares its parent's GPU memory but not the heap's records, so both would hand out the same
+ * bytes. The child opens a device of its own, and never closes its parent's. */
+static bool is_inherited(const Vc4rtDevice *device)
+{
+    return device->process != getpid();
 }
 
 Vc4rtStatus vc4rt_device_open(Vc4rtDeviceKind kind, Vc4rtDevice **device)
@@ -72,6 +81,8 @@ Vc4rtStatus vc4rt_device_open(Vc4rtDeviceKind kind, Vc4rtDevice **device)
         return status;
 
     pthread_mutex_lock(&open_devices_mutex);
+    if (open_devices[kind] && is_inherited(open_devices[kind]))
+        open_devices[kind] = NULL;
     if (!open_devices[kind])
         status = create(kind, &open_devices[kind]);
     *device = open_devices[kind];
@@ -92,7 +103,7 @@ void vc4rt_device_release(Vc4rtDevice *device)
 {
     pthread_mutex_lock(&open_devices_mutex);
     /* A lost device stays, with the memory that its QPUs may still be writing. */
-    if (device && --device->references == 0 && !device->firmware.lost) {
+    if (device && --device->references == 0 && !device->firmware.lost && !is_inherited(device)) {
         open_devices[device->firmware.info.kind] = NULL;
         destroy(device);
     }

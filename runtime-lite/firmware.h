@@ -7,6 +7,8 @@
 #include "ledger.h"
 #include "vc4rt.h"
 
+#include <sys/types.h>
+
 enum { FIRMWARE_PAGE = 4096, FIRMWARE_QPU_COUNT = 12 };
 
 typedef enum {
@@ -44,6 +46,7 @@ typedef struct {
     uint32_t address, size;
     uint32_t handle; /* the firmware's, or 0 */
     int descriptor;  /* vcsm-cma's, or -1 */
+    pid_t process;   /* only this one may free it, and not a forked child */
 } Block;
 
 /* connect.c. On failure nothing is left open. */

@@ -19,8 +19,8 @@ enum {
 
     /* Locks on bytes of /dev/vcio itself: all who may launch share that file, whatever their user, and the
      * locks die with their process. */
-    LAUNCH_BYTE = 0,
-    USERS_BYTE = 1,
+    LAUNCH_BYTE = 0, /* the process's own lock, so that no forked child can keep it after a death */
+    USERS_BYTE = 1,  /* the open file's, since a process loses its own whenever it closes any /dev/vcio */
 };
 
 /* Words in the request, and in the larger of request and reply. */
@@ -116,12 +116,12 @@ void firmware_unlock(Firmware *firmware)
 
 bool firmware_join_users(Firmware *firmware)
 {
-    return lock_byte(firmware, F_SETLKW, F_RDLCK, USERS_BYTE);
+    return lock_byte(firmware, F_OFD_SETLKW, F_RDLCK, USERS_BYTE);
 }
 
 bool firmware_is_last_user(Firmware *firmware)
 {
-    lock_byte(firmware, F_SETLK, F_UNLCK, USERS_BYTE);
+    lock_byte(firmware, F_OFD_SETLK, F_UNLCK, USERS_BYTE);
     struct flock lock = {.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = USERS_BYTE, .l_len = 1};
-    return firmware->emulator || (fcntl(firmware->vcio, F_GETLK, &lock) == 0 && lock.l_type == F_UNLCK);
+    return firmware->emulator || (fcntl(firmware->vcio, F_OFD_GETLK, &lock) == 0 && lock.l_type == F_UNLCK);
 }

@@ -10,6 +10,7 @@
 
 struct Vc4rtDevice {
     unsigned references;   /* under the mutex of the list of open devices */
+    pid_t process;         /* that opened it */
     pthread_mutex_t mutex; /* guards all below, what programs have loaded, and buffers' mappings */
     Firmware firmware;
     Heap heap;

@@ -1,6 +1,7 @@
 #include "context.h"
 
 #include "reply.h"
+#include "scheduler.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -50,9 +51,19 @@ static cl_int keep_properties(cl_context context, const cl_context_properties *p
     return CL_SUCCESS;
 }
 
-static void destroy_context(void *context)
+static void destroy_context(void *object)
 {
-    (void)context;
+    cl_context context = object;
+    vc4rt_device_release(context->runtime);
+}
+
+static cl_int open_runtime(cl_context context)
+{
+    scheduler_notice_fork();
+    if (vc4rt_device_open(vc4rt_device_info(the_device.runtime)->kind, &context->runtime) == VC4RT_OK)
+        return CL_SUCCESS;
+    context_report(context, vc4rt_error());
+    return CL_DEVICE_NOT_AVAILABLE;
 }
 
 /* `device_status` says whether the caller's choice of devices was ours. */
@@ -67,7 +78,9 @@ static cl_context create_context(const cl_context_properties *properties, cl_int
     context->notify = notify;
     context->user_data = user_data;
     cl_int status = keep_properties(context, properties);
-    return object_result(context, status ? status : device_status, status_out);
+    if (!status)
+        status = device_status ? device_status : open_runtime(context);
+    return object_result(context, status, status_out);
 }
 
 cl_context clCreateContext(const cl_context_properties *properties, cl_uint device_count,

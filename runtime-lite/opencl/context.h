@@ -7,6 +7,7 @@ typedef void(CL_CALLBACK *ContextNotify)(const char *message, const void *, size
 
 struct _cl_context { /* NOLINT(bugprone-reserved-identifier) */
     Object object;
+    Vc4rtDevice *runtime; /* that of the process that made the context, which may be a forked child */
     cl_context_properties properties[5]; /* two pairs at most, and a zero */
     size_t property_words;
     ContextNotify notify;

@@ -15,8 +15,7 @@ enum {
 static void destroy_memory(void *object)
 {
     cl_mem memory = object;
-    if (memory->buffer)
-        vc4rt_buffer_release(memory->buffer);
+    vc4rt_buffer_release(memory->buffer);
     while (memory->callbacks) {
         MemoryCallback *callback = memory->callbacks;
         memory->callbacks = callback->next;
@@ -81,7 +80,7 @@ cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void 
     if (flags & CL_MEM_USE_HOST_PTR)
         memory->host_pointer = host_pointer;
 
-    Vc4rtStatus made = vc4rt_buffer_create(the_device.runtime, size, &memory->buffer);
+    Vc4rtStatus made = vc4rt_buffer_create(context->runtime, size, &memory->buffer);
     if (made == VC4RT_OK && host_pointer)
         made = vc4rt_buffer_write(memory->buffer, 0, host_pointer, size);
     return object_result(memory, context_status(context, made), status_out);

@@ -10,8 +10,7 @@
 static void destroy_program(void *object)
 {
     cl_program program = object;
-    if (program->executable)
-        vc4rt_program_release(program->executable);
+    vc4rt_program_release(program->executable);
     free(program->input);
     free(program->options);
     free(program->log);
@@ -105,7 +104,7 @@ static cl_program program_with_binary(cl_context context, const void *binary, si
     cl_program program = program_new(context, INPUT_BLOB);
     if (!program)
         return object_result(NULL, CL_OUT_OF_HOST_MEMORY, status);
-    Vc4rtStatus loaded = vc4rt_program_from_memory(the_device.runtime, binary, size, &program->executable);
+    Vc4rtStatus loaded = vc4rt_program_from_memory(context->runtime, binary, size, &program->executable);
     return object_result(program, context_status(context, loaded), status);
 }
 
@@ -175,13 +174,12 @@ static cl_int build(cl_program program, const char *options)
     Vc4rtProgram *executable = NULL;
     char *log = NULL, *kept_options = strdup(options);
     Vc4rtStatus status = program->input
-                             ? vc4rt_program_from_source(the_device.runtime, program->input,
+                             ? vc4rt_program_from_source(program->context->runtime, program->input,
                                                          program->input_size, options, &executable, &log)
                              : check_options(options, &log);
     pthread_mutex_lock(&program->lock);
     if (program->input) {
-        if (program->executable)
-            vc4rt_program_release(program->executable);
+        vc4rt_program_release(program->executable);
         program->executable = executable;
     }
     free(program->options);

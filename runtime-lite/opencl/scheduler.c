@@ -206,6 +206,22 @@ static bool start_worker(void)
     return worker_process != 0;
 }
 
+/* The parent's threads may have been holding the lock, or waiting, when the child was copied from it. */
+void scheduler_notice_fork(void)
+{
+    static pthread_mutex_t noticing = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&noticing);
+    if (worker_process && worker_process != getpid()) {
+        pthread_mutex_init(&lock, NULL);
+        pthread_cond_init(&work_arrived, NULL);
+        pthread_cond_init(&event_changed, NULL);
+        busy_queues = NULL;
+        eager_waiters = 0;
+        worker_process = 0;
+    }
+    pthread_mutex_unlock(&noticing);
+}
+
 static struct timespec deadline_after(uint64_t delay)
 {
     uint64_t time = nanoseconds(CLOCK_REALTIME) + delay;

@@ -74,6 +74,9 @@ typedef struct {
 
 cl_event event_new(cl_context context, cl_command_queue queue, cl_command_type type);
 
+/* In a forked child, forgets the parent's thread and commands. Called before a context is made. */
+void scheduler_notice_fork(void);
+
 /* Checks the queue and the wait list. */
 cl_int submission_check(const Submission *submission);
 

@@ -1,14 +1,17 @@
 /* Takes the steps named on its command line, and prints how each went. Tests run it on faulty boards.
  *
- *     open | close | load=BLOB | build=SOURCE | allocate=BYTES | launch=ITEMS | uneven=ITEMS | pause | die
+ *     open | close | load=BLOB | build=SOURCE | allocate=BYTES | launch=ITEMS | uneven=ITEMS |
+ *     touch=PATH | fork | pause | die
  */
 #include "runtime-lite/vc4rt.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 enum { MOST_BUFFERS = 1024, LONG_ITEM_ROUNDS = 20000 };
@@ -79,6 +82,18 @@ static void close_all(void)
     device = NULL;
 }
 
+/* The child takes the remaining steps, with none of its parent's objects. */
+static void go_on_in_a_child(void)
+{
+    int status = 0;
+    pid_t child = fork();
+    if (child)
+        _exit(child < 0 || waitpid(child, &status, 0) != child || status);
+    device = NULL;
+    program = NULL;
+    buffer_count = 0;
+}
+
 static Vc4rtStatus take_step(const char *step, const char *value)
 {
     size_t number = value ? strtoul(value, NULL, 0) : 0;
@@ -98,6 +113,10 @@ static Vc4rtStatus take_step(const char *step, const char *value)
         return launch(number, step[0] == 'u');
     if (strcmp(step, "close") == 0)
         close_all();
+    else if (strcmp(step, "touch") == 0 && value)
+        close(open(value, O_RDWR));
+    else if (strcmp(step, "fork") == 0)
+        go_on_in_a_child();
     else if (strcmp(step, "pause") == 0)
         printf("%ld\n", (long)getpid()), getchar();
     else if (strcmp(step, "die") == 0)

@@ -203,6 +203,16 @@ class Neighbours(Board):
         child.communicate()
         self.assertEqual(self.calls(r"enable (\S+)", "child log"), ["0x1", "0x0"])
 
+    def test_a_user_still_counts_after_its_own_use_of_the_mailbox(self):
+        self.start("", "open", "touch=/dev/vcio", "pause")
+        self.steps("", "open", "close")
+        self.assertEqual(self.calls(r"enable (\S+)"), ["0x1"])
+
+    def test_a_forked_child_takes_no_memory_from_its_parent_s_blocks(self):
+        self.assertEqual(self.launches("", "fork", "open", f"load={kernel_blob()}", "launch=100")[-1], RIGHT)
+        self.assertEqual(len(self.calls("vcsm-allocate")), 2)
+        self.assertEqual(len(self.calls("vcsm-free")), 1)
+
     def test_a_launch_waits_for_the_lock(self):
         child = self.start("", "open", f"load={kernel_blob()}", "pause", "launch=100", "close")
         with self.lock_file.open("a") as lock:
