@@ -1,6 +1,7 @@
 #include "cache_folder.h"
 
 #include "file.h"
+#include "setting.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -22,19 +23,19 @@ CacheName cache_name(RtHash128 key, const char *suffix)
 
 char *cache_default_path(void)
 {
-    const char *caches = secure_getenv("XDG_CACHE_HOME"), *home = secure_getenv("HOME");
+    const char *caches = rt_setting("XDG_CACHE_HOME"), *home = rt_setting("HOME");
     Text path = {0};
     if (caches && caches[0] == '/')
         text_printf(&path, "%s/vc4rt", caches);
-    else if (home && home[0])
+    else if (home)
         text_printf(&path, "%s/.cache/vc4rt", home);
     return path.bytes;
 }
 
 char *cache_path(void)
 {
-    const char *chosen = secure_getenv("VC4RT_CACHE");
-    return chosen && chosen[0] ? strdup(chosen) : cache_default_path();
+    const char *chosen = rt_setting("VC4RT_CACHE");
+    return chosen ? strdup(chosen) : cache_default_path();
 }
 
 /* Asks the open file, so that what was checked is what gets used. */

@@ -2,6 +2,7 @@
 #include "board.h"
 #include "objects.h"
 #include "reset.h"
+#include "setting.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -12,8 +13,8 @@ static Vc4rtDevice *open_devices[VC4RT_DEVICE_EMULATOR + 1];
 
 Vc4rtStatus device_default_kind(Vc4rtDeviceKind *kind)
 {
-    const char *name = getenv("VC4RT_DEVICE");
-    if (!name || !*name)
+    const char *name = rt_setting("VC4RT_DEVICE");
+    if (!name)
         *kind = board_chip() == BOARD_NOT_A_PI ? VC4RT_DEVICE_EMULATOR : VC4RT_DEVICE_GPU;
     else if (strcmp(name, "gpu") == 0)
         *kind = VC4RT_DEVICE_GPU;

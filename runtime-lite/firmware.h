@@ -9,7 +9,7 @@
 
 #include <sys/types.h>
 
-enum { FIRMWARE_PAGE = 4096, FIRMWARE_QPU_COUNT = 12 };
+enum { FIRMWARE_PAGE = 4096, FIRMWARE_QPU_COUNT = VARIANT_QPUS };
 
 typedef enum {
     TAG_BOARD_REVISION = 0x10002,

@@ -16,6 +16,12 @@ static inline Vc4rtStatus rt_out_of_memory(void)
     return VC4RT_NO_HOST_MEMORY;
 }
 
+#define REQUIRE_GIVEN(pointers)                                                       \
+    do {                                                                              \
+        if (!(pointers))                                                              \
+            return rt_fail(VC4RT_BAD_VALUE, "%s was given a null pointer", __func__); \
+    } while (0)
+
 /* For profilers, which launch from one thread. The figures are the latest launch's; NULL on a GPU. */
 void rt_device_enable_profile(Vc4rtDevice *device);
 const EmulatorStats *rt_device_emulator_stats(Vc4rtDevice *device);
@@ -26,6 +32,9 @@ Vc4rtStatus rt_program_adopt(Vc4rtDevice *device, const void *blob, size_t size,
                              void *owner, Vc4rtProgram **program);
 const BlobProgram *rt_program_description(const Vc4rtProgram *program);
 const void *rt_program_bytes(const Vc4rtProgram *program, size_t *size);
+
+/* Fails with VC4RT_NOT_FOUND or VC4RT_NOT_COMPILED. */
+Vc4rtStatus rt_program_find_kernel(const Vc4rtProgram *program, const char *name, const BlobKernel **kernel);
 
 const BlobKernel *rt_kernel_description(const Vc4rtKernel *kernel);
 

@@ -27,15 +27,9 @@ Vc4rtStatus vc4rt_kernel_create(Vc4rtProgram *program, const char *name, Vc4rtKe
 {
     REQUIRE_GIVEN(program && name && kernel);
     *kernel = NULL;
-    for (uint32_t i = 0; i < program->description->kernel_count; i++) {
-        const BlobKernel *description = &program->description->kernels[i];
-        if (strcmp(description->name, name) != 0)
-            continue;
-        if (description->failure)
-            return rt_fail(VC4RT_NOT_COMPILED, "kernel '%s' did not compile: %s", name, description->failure);
-        return make(program, description, kernel);
-    }
-    return rt_fail(VC4RT_NOT_FOUND, "the program has no kernel '%s'", name);
+    const BlobKernel *description = NULL;
+    Vc4rtStatus status = rt_program_find_kernel(program, name, &description);
+    return status ? status : make(program, description, kernel);
 }
 
 void vc4rt_kernel_release(Vc4rtKernel *kernel)

@@ -3,6 +3,7 @@
 
 #include "print.h"
 #include "reset.h"
+#include "setting.h"
 #include "transfer.h"
 
 #include <stdlib.h>
@@ -83,7 +84,7 @@ static Vc4rtStatus describe_to_emulator(const Launch *launch)
     const Firmware *firmware = &launch->device->firmware;
     const BlobProgram *program = launch->kernel->program->description;
     const BlobVariant *variant = launch->plan.variant;
-    const char *seed = getenv("VC4RT_SHUFFLE");
+    const char *seed = rt_setting("VC4RT_SHUFFLE");
     Regions *list = launch_regions(launch);
     if (!list)
         return rt_out_of_memory();
@@ -153,10 +154,10 @@ static Vc4rtStatus run(Launch *launch)
     if (status)
         return status;
 
-    const char *capture_folder = secure_getenv("VC4RT_CAPTURE");
+    const char *capture_folder = rt_setting("VC4RT_CAPTURE");
     plan_write(&launch->plan, &launch->request, (volatile uint32_t *)device->control->host);
     for (PlanStatus progress = PLAN_AGAIN; !status && progress == PLAN_AGAIN;)
-        status = execute_once(launch, capture_folder && *capture_folder ? capture_folder : NULL, &progress);
+        status = execute_once(launch, capture_folder, &progress);
 
     /* What a kernel printed before a fault helps to find it. */
     Vc4rtStatus printed = launch->request.kernel->uses_printf ? flush_printf_buffer(launch) : VC4RT_OK;

@@ -5,6 +5,7 @@
 
 #include "file.h"
 #include "internal.h"
+#include "setting.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -21,8 +22,8 @@ enum { LEDGER_LIMIT = 4 * 1024 * 1024, BOOT_ID_LENGTH = 36 };
 
 static const char *folder_path(void)
 {
-    const char *path = secure_getenv("VC4RT_RUN_DIR");
-    return path && *path ? path : "/run/vc4rt";
+    const char *path = rt_setting("VC4RT_RUN_DIR");
+    return path ? path : "/run/vc4rt";
 }
 
 static bool put_word(const Ledger *ledger, uint32_t position, uint32_t word)

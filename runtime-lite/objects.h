@@ -75,10 +75,4 @@ Vc4rtStatus device_allocate(Vc4rtDevice *device, uint64_t size, HeapPlacement pl
 Vc4rtStatus program_load(Vc4rtProgram *program, const BlobKernel *kernel, const BlobVariant *variant,
                          const Span **code, const Span **constants);
 
-#define REQUIRE_GIVEN(pointers)                                                       \
-    do {                                                                              \
-        if (!(pointers))                                                              \
-            return rt_fail(VC4RT_BAD_VALUE, "%s was given a null pointer", __func__); \
-    } while (0)
-
 #endif

@@ -110,8 +110,7 @@ static void print_record(FILE *output, const char *format, Arguments *arguments)
         const char *end = parse(format, &conversion);
         if (!end ||
             arguments->end - arguments->next < conversion.elements * (conversion.bits == 64 ? 2 : 1)) {
-            /* %% ends up here; so does a conversion that is malformed or has no argument, and stays as text.
-             */
+            /* %% ends up here. So does a malformed conversion, or one with no argument: it stays text. */
             fputc('%', output);
             format += format[1] == '%' ? 2 : 1;
             continue;

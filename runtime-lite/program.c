@@ -105,6 +105,20 @@ Vc4rtStatus vc4rt_program_kernel_info(const Vc4rtProgram *program, uint32_t inde
     return VC4RT_OK;
 }
 
+Vc4rtStatus rt_program_find_kernel(const Vc4rtProgram *program, const char *name, const BlobKernel **result)
+{
+    for (uint32_t i = 0; i < program->description->kernel_count; i++) {
+        const BlobKernel *kernel = &program->description->kernels[i];
+        if (strcmp(kernel->name, name) != 0)
+            continue;
+        if (kernel->failure)
+            return rt_fail(VC4RT_NOT_COMPILED, "kernel '%s' did not compile: %s", name, kernel->failure);
+        *result = kernel;
+        return VC4RT_OK;
+    }
+    return rt_fail(VC4RT_NOT_FOUND, "the program has no kernel '%s'", name);
+}
+
 const BlobProgram *rt_program_description(const Vc4rtProgram *program)
 {
     return program->description;

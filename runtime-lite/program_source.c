@@ -1,14 +1,9 @@
 /* Programs from source or a module, with the cache and the compiler that the environment names. */
 #include "cache.h"
 #include "internal.h"
+#include "setting.h"
 
 #include <stdlib.h>
-
-static const char *setting(const char *name)
-{
-    const char *value = secure_getenv(name);
-    return value && value[0] ? value : NULL;
-}
 
 static void dispose(void *file)
 {
@@ -23,7 +18,7 @@ static Vc4rtStatus build(Vc4rtDevice *device, Slice input, const BuildOptions *o
     if (!file)
         return VC4RT_NO_HOST_MEMORY;
     char *path = cache_path();
-    CacheSettings settings = {path, setting("VC4RT_COMPILER"), setting("VC4RT_RECORDING") != NULL};
+    CacheSettings settings = {path, rt_setting("VC4RT_COMPILER"), rt_setting("VC4RT_RECORDING") != NULL};
     Vc4rtStatus status = cache_build(&settings, input, options, file, log);
     free(path);
     if (status != VC4RT_OK) {
@@ -41,8 +36,7 @@ Vc4rtStatus vc4rt_program_from_source(Vc4rtDevice *device, const void *source, s
 {
     if (log_out)
         *log_out = NULL;
-    if (!device || !source || !program)
-        return rt_fail(VC4RT_BAD_VALUE, "vc4rt_program_from_source needs a device, a source and a result");
+    REQUIRE_GIVEN(device && source && program);
     *program = NULL;
     Text log = {0};
     text_append(&log, "", 0);

@@ -1,6 +1,7 @@
 /* VC4RT_STATS: one line of JSON for each enqueued kernel. */
 #include "file.h"
 #include "launch.h"
+#include "setting.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -26,8 +27,8 @@ static char *put_name(char *at, const char *name)
 
 Vc4rtStatus stats_append(const Launch *launch)
 {
-    const char *path = secure_getenv("VC4RT_STATS");
-    if (!path || !*path)
+    const char *path = rt_setting("VC4RT_STATS");
+    if (!path)
         return VC4RT_OK;
     const char *name = launch->request.kernel->name;
     const Vc4rtStats *stats = &launch->stats;

@@ -50,8 +50,7 @@ VC4RT_API const char *vc4rt_error(void);
 /* ---- Devices ---- */
 
 typedef enum {
-    VC4RT_DEVICE_DEFAULT, /* as VC4RT_DEVICE says; else the GPU on a Raspberry Pi and the emulator elsewhere
-                           */
+    VC4RT_DEVICE_DEFAULT, /* as VC4RT_DEVICE says; else the GPU on a Raspberry Pi, the emulator elsewhere */
     VC4RT_DEVICE_GPU,
     VC4RT_DEVICE_EMULATOR,
 } Vc4rtDeviceKind;

@@ -8,7 +8,7 @@
 #include <pthread.h>
 #include <stdio.h>
 
-enum { BROADCOM_VENDOR_ID = 0x14e4, QPU_COUNT = 12, L2_BYTES = 32 * 1024, CACHE_LINE_BYTES = 64 };
+enum { BROADCOM_VENDOR_ID = 0x14e4, L2_BYTES = 32 * 1024, CACHE_LINE_BYTES = 64 };
 
 struct _cl_device_id the_device = {.object = {.dispatch = &dispatch_table, .type = OBJECT_DEVICE}};
 
@@ -18,7 +18,7 @@ static const struct {
 } fixed_numbers[] = {
     {CL_DEVICE_TYPE, sizeof(cl_device_type), CL_DEVICE_TYPE_GPU},
     {CL_DEVICE_VENDOR_ID, sizeof(cl_uint), BROADCOM_VENDOR_ID},
-    {CL_DEVICE_MAX_COMPUTE_UNITS, sizeof(cl_uint), QPU_COUNT},
+    {CL_DEVICE_MAX_COMPUTE_UNITS, sizeof(cl_uint), VARIANT_QPUS},
     {CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS, sizeof(cl_uint), 3},
     {CL_DEVICE_MAX_WORK_GROUP_SIZE, sizeof(size_t), BLOB_MAX_GROUP_SIZE},
     {CL_DEVICE_ADDRESS_BITS, sizeof(cl_uint), 32},

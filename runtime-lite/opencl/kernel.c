@@ -32,24 +32,15 @@ static cl_kernel kernel_new(cl_program program, const BlobKernel *description)
     return NULL;
 }
 
-static const BlobKernel *find_kernel(const BlobProgram *description, const char *name)
-{
-    for (uint32_t i = 0; i < description->kernel_count; i++)
-        if (!strcmp(description->kernels[i].name, name))
-            return &description->kernels[i];
-    return NULL;
-}
-
-static cl_int create_named(cl_program program, const BlobProgram *description, const char *name,
-                           cl_kernel *kernel)
+static cl_int create_named(cl_program program, const char *name, cl_kernel *kernel)
 {
     if (!name)
         return CL_INVALID_VALUE;
-    const BlobKernel *found = find_kernel(description, name);
-    if (!found)
+    const BlobKernel *found = NULL;
+    Vc4rtStatus status = rt_program_find_kernel(program->executable, name, &found);
+    if (status == VC4RT_NOT_FOUND)
         return CL_INVALID_KERNEL_NAME;
-    if (found->failure) {
-        rt_fail(VC4RT_NOT_COMPILED, "kernel '%s' was not compiled: %s", name, found->failure);
+    if (status) {
         context_report(program->context, vc4rt_error());
         return CL_INVALID_PROGRAM_EXECUTABLE;
     }
@@ -62,9 +53,8 @@ cl_kernel clCreateKernel(cl_program program, const char *name, cl_int *status_ou
     if (!object_is(program, OBJECT_PROGRAM))
         return object_result(NULL, CL_INVALID_PROGRAM, status_out);
     cl_kernel kernel = NULL;
-    const BlobProgram *description = program_pin(program);
     cl_int status =
-        description ? create_named(program, description, name, &kernel) : CL_INVALID_PROGRAM_EXECUTABLE;
+        program_pin(program) ? create_named(program, name, &kernel) : CL_INVALID_PROGRAM_EXECUTABLE;
     program_unpin(program);
     return object_result(kernel, status, status_out);
 }

@@ -1,5 +1,4 @@
-/* Kernel launches. The arguments are copied when the launch is enqueued, since they may be set again at once.
- */
+/* Kernel launches. Enqueueing copies the arguments, since they may be set again at once. */
 #include "kernel.h"
 
 #include <stdlib.h>
@@ -14,11 +13,11 @@ typedef struct {
     Vc4rtValue *values;
     cl_mem *memories;
     uint32_t *words;
-} Launch;
+} LaunchCommand;
 
 static cl_int run_launch(Command *command)
 {
-    const Launch *launch = (Launch *)command;
+    const LaunchCommand *launch = (LaunchCommand *)command;
     const BlobKernel *description = launch->description;
     Vc4rtStats stats = {0};
     Vc4rtStatus status = vc4rt_program_launch(launch->executable, description->name, launch->values,
@@ -30,7 +29,7 @@ static cl_int run_launch(Command *command)
 
 static void release_launch(Command *command)
 {
-    Launch *launch = (Launch *)command;
+    LaunchCommand *launch = (LaunchCommand *)command;
     for (uint32_t i = 0; i < launch->description->arg_count; i++)
         object_drop(launch->memories[i]);
     vc4rt_program_release(launch->executable);
@@ -46,17 +45,18 @@ static Vc4rtValue value_of(const BlobArg *parameter, const KernelArgument *argum
     }
 }
 
-static Launch *launch_new(cl_kernel kernel, const Vc4rtRange *range)
+static LaunchCommand *launch_new(cl_kernel kernel, const Vc4rtRange *range)
 {
     const BlobKernel *description = kernel->description;
     size_t count = description->arg_count, word_bytes = description->argument_words * sizeof(uint32_t);
-    Launch *launch = malloc(sizeof *launch + count * (sizeof(Vc4rtValue) + sizeof(cl_mem)) + word_bytes);
+    LaunchCommand *launch =
+        malloc(sizeof *launch + count * (sizeof(Vc4rtValue) + sizeof(cl_mem)) + word_bytes);
     if (!launch)
         return NULL;
-    *launch = (Launch){.executable = kernel->program->executable,
-                       .description = description,
-                       .range = *range,
-                       .values = (Vc4rtValue *)(launch + 1)};
+    *launch = (LaunchCommand){.executable = kernel->program->executable,
+                              .description = description,
+                              .range = *range,
+                              .values = (Vc4rtValue *)(launch + 1)};
     vc4rt_program_retain(launch->executable);
     launch->memories = (cl_mem *)(launch->values + count);
     launch->words = memcpy(launch->memories + count, kernel->words, word_bytes);

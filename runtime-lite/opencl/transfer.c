@@ -1,5 +1,4 @@
-/* Reads, writes, copies and fills. A plain range is a box of one row, so the first three share one command.
- */
+/* Reads, writes, copies and fills. The first three share one command: a plain range is a box of one row. */
 #include "memory.h"
 
 #include <stdlib.h>

@@ -20,6 +20,7 @@ static Vc4rtDevice *device;
 static Vc4rtProgram *program;
 static Vc4rtBuffer *buffers[MOST_BUFFERS];
 static size_t buffer_count;
+static void *volatile parents_device, *volatile parents_program; /* so that a child sees no leak in them */
 
 /* All the work lies in the second half of the range. */
 static uint32_t rounds_of(size_t item, size_t items, bool uneven)
@@ -82,16 +83,17 @@ static void close_all(void)
     device = NULL;
 }
 
-/* The child takes the remaining steps, with none of its parent's objects. */
+/* The child takes the remaining steps, with a device and a program of its own. */
 static void go_on_in_a_child(void)
 {
     int status = 0;
     pid_t child = fork();
     if (child)
         _exit(child < 0 || waitpid(child, &status, 0) != child || status);
+    parents_device = device;
+    parents_program = program;
     device = NULL;
     program = NULL;
-    buffer_count = 0;
 }
 
 static Vc4rtStatus take_step(const char *step, const char *value)
