@@ -25,13 +25,12 @@ static const Option options[] = {
 static const Command command = {
     "vc4cc check",
     "[OPTION]... CASES.json...",
-    "Runs each case, and fails it for a wrong result, a fault that the emulator or Oclgrind finds, or a "
-    "cycle\n"
-    "budget overrun. A key beside \"cases\" is the default for all of them:\n"
+    "Runs each case, and fails it for a wrong result, a fault that the emulator or Oclgrind finds, or a\n"
+    "cycle budget overrun. A key beside \"cases\" is the default for all of them:\n"
     "\n"
     "  {\"source\": \"scale.cl\", \"cases\": [\n"
-    "    {\"name\": \"doubles\", \"global\": 3, \"args\": {\"x\": [1, 2, 3], \"by\": 2}, \"expect\": {\"x\": "
-    "[2, 4, 6]}}]}\n"
+    "    {\"name\": \"doubles\", \"global\": 3, \"args\": {\"x\": [1, 2, 3], \"by\": 2},\n"
+    "     \"expect\": {\"x\": [2, 4, 6]}}]}\n"
     "\n"
     "Other keys: kernel, options, local, offset, seed, tolerance, max_cycles, reference, oclgrind.\n"
     "Values are written as for 'vc4cc run'.",
@@ -292,6 +291,9 @@ int check_command(int argc, char **argv)
             VEC_PUSH(&arena, checker.build_words, *word);
         }
     usage_check(&command, files.count ? NULL : "no file of cases");
+    /* In `--junit *.json`, the first file of cases would be lost. */
+    if (checker.junit && !strcmp(checker.junit + strlen(path_stem(&arena, checker.junit)), ".json"))
+        usage_error(&command, "--junit takes the XML file to write, not '%s'", checker.junit);
 
     Cases cases = {0};
     const char *problem = read_cases(&checker, files, &cases);

@@ -18,6 +18,7 @@ typedef struct {
     Arena *arena;
     const Build *build;
     const Launch *launch;
+    const char *options; /* for clBuildProgram, after the user's */
     VEC(int) shared;
     int error; /* an errno value if it could not be started */
     ProcessResult process;
@@ -42,20 +43,28 @@ static void close_shared(const Errand *errand)
         close(*descriptor);
 }
 
-/* OpenCL takes its options as one string and has no rule for quoting, so macros go into the source. */
+static void print_macro_option(FILE *out, const char *option)
+{
+    const char *defined = after_prefix(option, "-D"), *undefined = after_prefix(option, "-U");
+    if (defined) {
+        int length = (int)strcspn(defined, "=");
+        fprintf(out, "#define %.*s %s\n", length, defined, defined[length] ? defined + length + 1 : "1");
+    }
+    if (undefined)
+        fprintf(out, "#undef %s\n", undefined);
+}
+
+/* OpenCL takes its options as one string and has no rule for quoting, so macros go into the source. They
+ * start with our device's own, so that the other platform compiles the same side of each #if. */
 static Bytes source_with_macros(Arena *arena, const Build *build, Bytes source)
 {
     Draft draft;
     draft_open(&draft);
-    VEC_EACH (argument, build->clang_arguments) {
-        const char *macro = *argument + 2;
-        int length = (int)strcspn(macro, "=");
-        if (after_prefix(*argument, "-D"))
-            fprintf(draft.stream, "#define %.*s %s\n", length, macro,
-                    macro[length] ? macro + length + 1 : "1");
-        if (after_prefix(*argument, "-U"))
-            fprintf(draft.stream, "#undef %s\n", macro);
-    }
+    fputs("#undef cl_khr_fp16\n#undef cl_khr_fp64\n", draft.stream);
+    for (const char *const *word = frontend_clang_command(); *word; word++)
+        print_macro_option(draft.stream, *word);
+    VEC_EACH (argument, build->clang_arguments)
+        print_macro_option(draft.stream, *argument);
     const char *unmarked = after_prefix(source.data, "\xef\xbb\xbf");
     fprintf(draft.stream, "#line 1\n%s", unmarked ? unmarked : source.data);
     return draft_close(&draft, arena);
@@ -80,7 +89,7 @@ static const char *options_of(Errand *errand)
         if (after_prefix(*argument, "-cl-"))
             options = arena_printf(arena, "%s %s", options, *argument);
     }
-    return options;
+    return arena_printf(arena, "%s%s", options, errand->options);
 }
 
 static const char *extents_text(Arena *arena, const size_t *extents, uint32_t count)
@@ -130,8 +139,8 @@ static bool read_results(Errand *errand, int data)
     for (uint32_t i = 0; i < launch->kernel->arg_count; i++)
         if (has_data(&launch->arguments[i])) {
             Array *result = &errand->results[i];
-            *result =
-                array_new(errand->arena, launch->arguments[i].data.type, launch->arguments[i].data.count);
+            *result = launch->arguments[i].data;
+            result->bytes = arena_alloc(errand->arena, array_size(result));
             if (read(data, result->bytes, array_size(result)) != (ssize_t)array_size(result))
                 return false;
         }
@@ -176,7 +185,7 @@ static const char *failure_of(const Errand *errand, const char *platform)
 const char *run_on_platform(Arena *arena, const char *platform, const Build *build, const Launch *launch,
                             Array **results)
 {
-    Errand errand = {.arena = arena, .build = build, .launch = launch};
+    Errand errand = {.arena = arena, .build = build, .launch = launch, .options = ""};
     errand.error = run_companion(&errand, (Strings){0}, platform, 0);
     close_shared(&errand);
     *results = errand.results;
@@ -202,12 +211,17 @@ static const char *report_finding(const Errand *errand, const char *headline, ch
 {
     SourcePlace places[2] = {{.file = errand->build->input}};
     size_t count = 0;
+    bool copies_private_struct = false;
     const char *line = NULL;
     while ((line = strtok_r(NULL, "\n", rest)) && (*line == '\t' || *line == ' ')) {
         const char *place = after_prefix(line, "\tAt line ");
+        copies_private_struct |= strstr(line, "@llvm.memcpy.p1i8.p0i8") != NULL;
         if (place && count < COUNT_OF(places))
             places[count++] = read_place(errand, place);
     }
+    /* A struct's padding is never set, and C lets it be copied. */
+    if (copies_private_struct && after_prefix(headline, "Uninitialized value written"))
+        return line;
     const char *address = strstr(headline, " address 0x"), *other = "";
     if (count == 2 && places[0].line != places[1].line)
         other = arena_printf(errand->arena, ", with line %u", places[1].line);
@@ -216,19 +230,30 @@ static const char *report_finding(const Errand *errand, const char *headline, ch
     return line;
 }
 
+static const char oclgrind_options[] =
+    /* The optimizer deletes reads of unwritten memory, and makes calls that Oclgrind cannot follow. */
+    " -cl-opt-disable"
+    /* Or else a float3 is stored with a fourth lane that is never set. */
+    " -fpreserve-vec3-type"
+    /* It ignores -cl-single-precision-constant. Its precompiled header has doubles, hence --disable-pch. */
+    " -cl-ext=-cl_khr_fp64"
+    /* Its header needs these under -cl-std=CL3.0. */
+    " -cl-ext=+__opencl_c_images,+__opencl_c_3d_image_writes -U__SPIR__";
+
 bool run_on_oclgrind(Arena *arena, const Build *build, const Launch *launch, unsigned seconds,
                      Diagnostics *findings)
 {
-    const char *wrapper[] = {"oclgrind", "--data-races", "--uninitialized", "--max-errors", "1000"};
+    const char *wrapper[] = {"oclgrind",     "--data-races", "--uninitialized", "--disable-pch",
+                             "--max-errors", "1000",         "--log",           PROCESS_SIDE_FILE};
     Strings argv = {0};
     for (size_t i = 0; i < COUNT_OF(wrapper); i++)
         VEC_PUSH(arena, argv, wrapper[i]);
-    Errand errand = {.arena = arena, .build = build, .launch = launch};
+    Errand errand = {.arena = arena, .build = build, .launch = launch, .options = oclgrind_options};
     errand.error = run_companion(&errand, argv, "Oclgrind", seconds);
     const char *failure = errand.process.signal == SIGALRM ? NULL : failure_of(&errand, "Oclgrind");
     if (failure && errand.error != ENOENT)
         diagnose(findings, DIAGNOSTIC_ERROR, (SourcePlace){.file = build->input}, "%s", failure);
-    char *rest = arena_printf(arena, "%s", failure ? "" : errand.process.err);
+    char *rest = arena_printf(arena, "%s", errand.error ? "" : errand.process.side);
     for (const char *line = strtok_r(NULL, "\n", &rest); line && !after_prefix(line, "Oclgrind: ");)
         line = report_finding(&errand, line, &rest, findings);
     close_shared(&errand);

@@ -108,6 +108,33 @@ class Check(TestCase):
         self.assertRegex(text, r"k\.cl:12:\d+: error: Uninitialized")
         self.assertIn("1 passed, 3 failed", text)
 
+    def test_oclgrind_sees_what_an_optimizer_would_delete(self):
+        source = """kernel void never_written(global int *x) { local int shared[4]; x[0] = shared[1]; }
+            kernel void unset(global int *x) { int a; if (x[0]) a = 1; x[0] = a; }"""
+        text = self.check(source, {"kernel": "never_written"}, {"kernel": "unset"}, status=1, arguments=[],
+                          args={"x": 0}, **{"global": 1})
+        self.assertRegex(text, r"(?s)k\.cl:1:\d+: error: Uninitialized.*k\.cl:2:\d+: error: Uninitialized")
+
+    def test_other_platforms_accept_a_sound_kernel(self):
+        source = """#if defined(cl_khr_fp64) || !defined(__VC4CC__)
+            #error another device
+            #endif
+            #warning harmless
+            typedef struct { float3 at; uchar tag; } body;
+            inline float limited(float x) { return clamp(x, 0.0, 0.5); }
+            kernel void k(global body *bodies, global float3 *out) {
+                body made, copied = bodies[0];
+                made.at = limited(copied.at.y), made.tag = 3;
+                bodies[1] = made, bodies[2] = copied;
+                *out = (float3)(1, 2, get_global_id(0));
+            }"""
+        self.check(source, {"reference": "pocl"}, {"options": ["-cl-std=CL3.0"]}, arguments=[],
+                   args={"bodies": "float3:1,2,3 uchar:4 " * 3, "out": "random:1"}, **{"global": 1})
+
+    def test_junit_does_not_replace_a_file_of_cases(self):
+        self.write("a.json", "kept")
+        self.assertIn("not 'a.json'", self.vc4cc("check", "--junit", "a.json", "b.json", status=2).stderr)
+
     def test_says_when_oclgrind_is_missing(self):
         self.vc4cc(self.write("s.cl", SCALE), "-o", "s.bin")
         self.assertIn("not run on Oclgrind", self.check("", {**DOUBLES, "source": "../s.bin"}, arguments=[]))
