@@ -17,6 +17,7 @@ typedef struct {
     int new __attribute__((aligned(32)));
 } settings;
 typedef struct node { global struct node *next; int value; } node;
+typedef struct blob { short unix, char16_t; float4 rest[]; } region;
 
 kernel void gather(global int *out, settings s, uchar4 colour, mode how, local float2 *spare, ulong big,
                    sampler_t unused)
@@ -54,7 +55,7 @@ int main(void)
                         vc4_uint_how(k_FAST), vc4_local_float2_spare(3), vc4_ulong_big(3ull << 40)) ||
         vc4rt_buffer_read(out, 0, got, sizeof got))
         return puts(vc4rt_error());
-    printf("%d %d %d", got[0], got[1], (int)sizeof(k_node));
+    printf("%d %d %d %d", got[0], got[1], (int)sizeof(k_node), (int)offsetof(k_region, rest));
     return 0;
 }
 """
@@ -73,7 +74,7 @@ class Header(TestCase):
         for compiler, language in LANGUAGES.items():
             self.command(*host_compiler(compiler), *STRICT, *language, "host.c", "blob.c", "-o", "host", f"-L{BUILD}",
                          "-lvc4rt", f"-Wl,-rpath,{BUILD}")
-            self.assertEqual(self.command("./host").stdout, "84393 119 8")
+            self.assertEqual(self.command("./host").stdout, "84393 119 8 16")
 
     def test_a_changed_kernel_is_the_host_compiler_s_error(self):
         self.write("host.c", '#include "k.h"\nvoid f(Vc4rtProgram *p, Vc4rtBuffer *x, Vc4rtBuffer *y) {\n'

@@ -17,13 +17,13 @@ static const struct {
     {CXType_Float, "float", "float"},      {CXType_Pointer, "ptr", "uint32_t"},
 };
 
-/* Words that a kernel may use as a member's name and C++ may not. */
-static const char cpp_keywords[] =
-    " alignas alignof and and_eq asm bitand bitor catch class compl concept const_cast consteval constexpr "
-    "constinit"
-    " decltype delete dynamic_cast explicit export friend mutable namespace new noexcept not not_eq nullptr"
-    " operator or or_eq protected public reinterpret_cast requires static_assert static_cast template this"
-    " thread_local throw try typeid typename using virtual wchar_t xor xor_eq ";
+/* Words that a kernel may use as a member's name and a host may not: C++'s keywords, then macros. */
+static const char reserved_words[] =
+    " alignas alignof and and_eq asm bitand bitor catch char8_t char16_t char32_t class co_await co_return"
+    " co_yield compl concept const_cast consteval constexpr constinit decltype delete dynamic_cast explicit"
+    " export friend mutable namespace new noexcept not not_eq nullptr operator or or_eq protected public"
+    " reinterpret_cast requires static_assert static_cast template this thread_local throw try typeid"
+    " typename using virtual wchar_t xor xor_eq errno linux unix ";
 
 const char *arena_string(Arena *arena, CXString string)
 {
@@ -153,10 +153,11 @@ static enum CXVisitorResult print_member(CXCursor member, CXClientData data)
     CXType type = plain(clang_getCursorType(member));
     long long offset = clang_Cursor_getOffsetOfField(member) / 8, size = clang_Type_getSizeOf(type);
     const char *name = arena_string(arena, clang_getCursorSpelling(member));
-    if (strstr(cpp_keywords, arena_printf(arena, " %s ", name)))
+    if (strstr(reserved_words, arena_printf(arena, " %s ", name)))
         name = arena_printf(arena, "%s_", name);
 
-    fprintf(record->body, "%*s", 4 * record->depth, "");
+    fprintf(record->body, "%*s%s", 4 * record->depth, "",
+            !*name || type.kind == CXType_IncompleteArray ? "__extension__ " : "");
     if (*name) {
         fputs(c_declaration(record->types, type, name), record->body);
         fprintf(record->checks, "VC4_LAYOUT(offsetof(%s, %s) == %lld);\n", record->name, name,
@@ -164,7 +165,6 @@ static enum CXVisitorResult print_member(CXCursor member, CXClientData data)
     } else {
         Record inner = *record;
         inner.start += offset;
-        fputs("__extension__ ", record->body);
         print_record(inner, type);
     }
     fprintf(record->body, "%s;\n", placement(record, offset, clang_Type_getAlignOf(type)));
@@ -222,12 +222,34 @@ const char *c_type_word(CTypes *types, CXType type)
     return scalars[scalar_row(type.kind == CXType_Enum ? define_enum(types, type) : type)].opencl;
 }
 
+void c_typedef(CTypes *types, CXCursor declaration)
+{
+    CXType type = plain(clang_getTypedefDeclUnderlyingType(declaration));
+    if (type.kind != CXType_Record)
+        return;
+    const char *record = define_record(types, type);
+    const char *name = arena_printf(types->arena, "%s_%s", types->prefix,
+                                    arena_string(types->arena, clang_getCursorSpelling(declaration)));
+    if (is_taken(types, name))
+        return;
+    VEC_PUSH(types->arena, types->defined, (DefinedType){type, name});
+    fprintf(types->out, "typedef %s %s;\n\n", record, name);
+}
+
+void c_reserve(CTypes *types, const char *word)
+{
+    const char *name = arena_printf(types->arena, "%s_%s", types->prefix, word);
+    VEC_PUSH(types->arena, types->defined, (DefinedType){.name = name});
+}
+
 const char *c_declaration(CTypes *types, CXType type, const char *name)
 {
     type = plain(type);
-    if (type.kind == CXType_ConstantArray)
+    if (type.kind == CXType_ConstantArray || type.kind == CXType_IncompleteArray) {
+        long long length = type.kind == CXType_ConstantArray ? clang_getNumElements(type) : 0;
         return c_declaration(types, clang_getElementType(type),
-                             arena_printf(types->arena, "%s[%lld]", name, clang_getNumElements(type)));
+                             arena_printf(types->arena, "%s[%lld]", name, length));
+    }
     const char *host =
         type.kind == CXType_Record ? define_record(types, type)
         : is_vector(type)

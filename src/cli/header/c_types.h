@@ -25,6 +25,12 @@ const char *arena_string(Arena *arena, CXString string);
 /* One identifier for the type: "float", "uchar4", or the name of a struct's definition. */
 const char *c_type_word(CTypes *types, CXType type);
 
+/* Repeats a typedef, if it gives a struct or union another name. */
+void c_typedef(CTypes *types, CXCursor declaration);
+
+/* Keeps types from being named PREFIX_word. */
+void c_reserve(CTypes *types, const char *word);
+
 /* "int32_t name[4]" */
 const char *c_declaration(CTypes *types, CXType type, const char *name);
 

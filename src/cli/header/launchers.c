@@ -111,6 +111,8 @@ static enum CXChildVisitResult visit(CXCursor cursor, CXCursor parent, CXClientD
     if (cursor.kind == CXCursor_StructDecl || cursor.kind == CXCursor_UnionDecl ||
         cursor.kind == CXCursor_EnumDecl)
         c_type_word(&header->types, clang_getCursorType(cursor));
+    if (cursor.kind == CXCursor_TypedefDecl)
+        c_typedef(&header->types, cursor);
     const char *name = arena_string(header->types.arena, clang_getCursorSpelling(cursor));
     VEC_EACH (kernel, header->kernels)
         if (cursor.kind == CXCursor_FunctionDecl && !strcmp(*kernel, name))
@@ -123,18 +125,23 @@ Bytes header_text(Arena *arena, CXTranslationUnit unit, Strings kernels, const c
     Draft draft;
     draft_open(&draft);
     fprintf(draft.stream,
-            "/* Written by vc4cc header. */\n#ifndef VC4_HEADER_%1$s\n#define VC4_HEADER_%1$s\n\n#include "
-            "<vc4rt.h>\n\n"
-            "#ifdef __cplusplus\n#define VC4_LAYOUT(holds) static_assert(holds, \"as in the "
-            "kernel\")\nextern \"C\" {\n"
-            "#else\n#define VC4_LAYOUT(holds) __extension__ _Static_assert(holds, \"as in the "
-            "kernel\")\n#endif\n\n"
+            "/* Written by vc4cc header. */\n#ifndef VC4_HEADER_%1$s\n#define VC4_HEADER_%1$s\n\n"
+            "#include <vc4rt.h>\n\n"
+            "#ifdef __cplusplus\n"
+            "#define VC4_LAYOUT(holds) static_assert(holds, \"as in the kernel\")\n"
+            "extern \"C\" {\n"
+            "#else\n"
+            "#define VC4_LAYOUT(holds) __extension__ _Static_assert(holds, \"as in the kernel\")\n"
+            "#endif\n\n"
             "/* Defined by `vc4cc --embed %1$s`; needed only if %1$s_load is called. */\n"
             "extern const unsigned char %1$s_blob[];\nextern const size_t %1$s_blob_size;\n\n"
             "static inline Vc4rtStatus %1$s_load(Vc4rtDevice *device, Vc4rtProgram **program)\n{\n"
             "    return vc4rt_program_from_memory(device, %1$s_blob, %1$s_blob_size, program);\n}\n\n",
             prefix);
     Header header = {{.arena = arena, .prefix = prefix, .out = draft.stream}, kernels};
+    c_reserve(&header.types, "blob");
+    c_reserve(&header.types, "blob_size");
+    c_reserve(&header.types, "load");
     clang_visitChildren(clang_getTranslationUnitCursor(unit), visit, &header);
     fputs("#ifdef __cplusplus\n}\n#endif\n\n#endif\n", draft.stream);
     return draft_close(&draft, arena);
