@@ -240,22 +240,47 @@ static const char oclgrind_options[] =
     /* Its header needs these under -cl-std=CL3.0. */
     " -cl-ext=+__opencl_c_images,+__opencl_c_3d_image_writes -U__SPIR__";
 
+/* Leaves Oclgrind's log in `errand->process.side`. */
+static void ask_oclgrind(Errand *errand, unsigned seconds, bool tracks_unwritten)
+{
+    const char *wrapper[] = {"oclgrind", "--data-races", "--disable-pch",  "--max-errors",
+                             "1000",     "--log",        PROCESS_SIDE_FILE};
+    Strings argv = {0};
+    for (size_t i = 0; i < COUNT_OF(wrapper); i++)
+        VEC_PUSH(errand->arena, argv, wrapper[i]);
+    if (tracks_unwritten)
+        VEC_PUSH(errand->arena, argv, "--uninitialized");
+    errand->error = run_companion(errand, argv, "Oclgrind", seconds);
+}
+
+/* Returns true if the log ends with the tracker of unwritten memory giving up, as it does at fract(x,
+ * &whole). */
+static bool report_findings(const Errand *errand, Diagnostics *findings)
+{
+    char *rest = arena_printf(errand->arena, "%s", errand->error ? "" : errand->process.side);
+    for (const char *line = strtok_r(NULL, "\n", &rest); line && !after_prefix(line, "Oclgrind: ");) {
+        if (after_prefix(line, "OCLGRIND FATAL ERROR") && strstr(line, "Uninitialized.cpp"))
+            return true;
+        line = report_finding(errand, line, &rest, findings);
+    }
+    return false;
+}
+
 bool run_on_oclgrind(Arena *arena, const Build *build, const Launch *launch, unsigned seconds,
                      Diagnostics *findings)
 {
-    const char *wrapper[] = {"oclgrind",     "--data-races", "--uninitialized", "--disable-pch",
-                             "--max-errors", "1000",         "--log",           PROCESS_SIDE_FILE};
-    Strings argv = {0};
-    for (size_t i = 0; i < COUNT_OF(wrapper); i++)
-        VEC_PUSH(arena, argv, wrapper[i]);
     Errand errand = {.arena = arena, .build = build, .launch = launch, .options = oclgrind_options};
-    errand.error = run_companion(&errand, argv, "Oclgrind", seconds);
+    SourcePlace source = {.file = build->input};
+    ask_oclgrind(&errand, seconds, true);
+    if (report_findings(&errand, findings)) {
+        diagnose(findings, DIAGNOSTIC_WARNING, source,
+                 "Oclgrind cannot follow unwritten memory through this kernel, so reads of it may be missed");
+        ask_oclgrind(&errand, seconds, false);
+        report_findings(&errand, findings);
+    }
     const char *failure = errand.process.signal == SIGALRM ? NULL : failure_of(&errand, "Oclgrind");
     if (failure && errand.error != ENOENT)
-        diagnose(findings, DIAGNOSTIC_ERROR, (SourcePlace){.file = build->input}, "%s", failure);
-    char *rest = arena_printf(arena, "%s", errand.error ? "" : errand.process.side);
-    for (const char *line = strtok_r(NULL, "\n", &rest); line && !after_prefix(line, "Oclgrind: ");)
-        line = report_finding(&errand, line, &rest, findings);
+        diagnose(findings, DIAGNOSTIC_ERROR, source, "%s", failure);
     close_shared(&errand);
     return errand.error != ENOENT;
 }

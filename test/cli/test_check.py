@@ -131,6 +131,11 @@ class Check(TestCase):
         self.check(source, {"reference": "pocl"}, {"options": ["-cl-std=CL3.0"]}, arguments=[],
                    args={"bodies": "float3:1,2,3 uchar:4 " * 3, "out": "random:1"}, **{"global": 1})
 
+    def test_races_are_found_where_oclgrind_cannot_track_unwritten_memory(self):
+        source = "kernel void k(global float *x) { float whole; x[0] = fract(x[0], &whole); }"
+        text = self.check(source, {"global": 1}, {"global": 2}, status=1, arguments=[], args={"x": 1.5})
+        self.assertRegex(text, r"(?s)^ok .*warning: Oclgrind cannot follow.*FAIL.*data race")
+
     def test_junit_does_not_replace_a_file_of_cases(self):
         self.write("a.json", "kept")
         self.assertIn("not 'a.json'", self.vc4cc("check", "--junit", "a.json", "b.json", status=2).stderr)
