@@ -1,5 +1,6 @@
 /* One launch: starts the QPUs, always runs the one that is furthest behind, and checks how they end. */
 #include "emulator/report.h"
+#include "emulator/vector.h"
 
 #include <fenv.h>
 #include <string.h>
@@ -17,17 +18,11 @@
 
 const FloatLimits float_limits = {EVERY_LANE(0x7fffffff), EVERY_LANE(0x7f7ffffe), EVERY_LANE(0x007fffff)};
 
-static void fill(Vector *vector, uint32_t value)
-{
-    for (int lane = 0; lane < QPU_LANES; lane++)
-        vector->lane[lane] = value;
-}
-
 static void make_junk(Qpu *q, unsigned slot)
 {
-    fill(&q->slots[slot].bits, slot == SLOT_CARRY ? 0 : 0x3badf00d);
-    fill(&q->slots[slot].marks, ~0U);
-    fill(&q->slots[slot].origins, slot << 4 | JUNK_UNSET_REGISTER);
+    vector_fill(&q->slots[slot].bits, slot == SLOT_CARRY ? 0 : 0x3badf00d);
+    vector_fill(&q->slots[slot].marks, ~0U);
+    vector_fill(&q->slots[slot].origins, slot << 4 | JUNK_UNSET_REGISTER);
     q->junk[slot] = true;
 }
 
@@ -45,11 +40,11 @@ void gpu_init(Gpu *gpu)
         q->instruction_cache = gpu->timing.instructions[number / QPUS_PER_SLICE];
         q->uniform_cache = gpu->timing.uniforms[number / QPUS_PER_SLICE];
         make_junk(q, SLOT_UNDEFINED);
-        fill(&q->slots[SLOT_QPU_NUMBER].bits, number);
+        vector_fill(&q->slots[SLOT_QPU_NUMBER].bits, number);
         for (uint32_t lane = 0; lane < QPU_LANES; lane++)
             q->slots[SLOT_LANE_NUMBER].bits.lane[lane] = lane;
         for (unsigned code = 0; SLOT_SMALL + code < SLOT_COUNT; code++)
-            fill(&q->slots[SLOT_SMALL + code].bits, qpu_small_immediate_value(code));
+            vector_fill(&q->slots[SLOT_SMALL + code].bits, qpu_small_immediate_value(code));
     }
 }
 

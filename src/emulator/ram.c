@@ -65,7 +65,7 @@ typedef struct {
     uint64_t of[EMULATOR_SCRATCH + 1];
 } Coverage;
 
-static Coverage coverage(const Gpu *gpu, uint32_t line_address)
+static inline Coverage coverage(const Gpu *gpu, uint32_t line_address)
 {
     Coverage covered = {{0}};
     if (!gpu->launch.kernel)
@@ -146,14 +146,14 @@ Junk ram_marks(const Ram *ram, uint32_t address, uint64_t bad_bytes, JunkKind wh
 {
     uint32_t offset = ram_offset(address), bad = bits_of_bytes(bad_bytes >> address % LINE_BYTES);
     Junk junk = {0, 0};
-    if (ram->lines[offset / LINE_BYTES].marked)
+    if (ram_known_line(ram, address)->marked)
         junk = (Junk){*(const uint32_t *)(ram->marks + offset), ram->origins[offset / 4]};
     return bad ? (Junk){junk.marks | bad, junk_origin(why_bad, address)} : junk;
 }
 
 Junk ram_cached_marks(const Gpu *gpu, uint32_t address)
 {
-    return ram_marks(&gpu->ram, address, gpu->ram.lines[ram_offset(address) / LINE_BYTES].stale, JUNK_STALE);
+    return ram_marks(&gpu->ram, address, ram_known_line(&gpu->ram, address)->stale, JUNK_STALE);
 }
 
 void ram_note_junk_load(Qpu *q, uint32_t address)
@@ -208,7 +208,7 @@ bool ram_store_junk(Gpu *gpu, uint32_t address, uint32_t bytes, Junk junk)
 {
     Ram *ram = &gpu->ram;
     uint32_t offset = ram_offset(address), first = address % LINE_BYTES;
-    RamLine *line = &ram->lines[offset / LINE_BYTES];
+    RamLine *line = ram_known_line(ram, address);
     if (line->kind != LINE_KEEPS_JUNK) {
         Coverage covered = coverage(gpu, address - first);
         if (byte_range(first, bytes) & ~keeps_junk(&covered))

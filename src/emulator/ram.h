@@ -82,10 +82,16 @@ static inline uint8_t *ram_bytes(const Ram *ram, uint32_t address)
     return ram->bytes + ram_offset(address);
 }
 
+/* A line that this launch has touched. */
+static inline RamLine *ram_known_line(const Ram *ram, uint32_t address)
+{
+    return &ram->lines[ram_offset(address) / LINE_BYTES];
+}
+
 /* Whether a load through a cache may give junk. */
 static inline bool ram_line_suspect(const RamLine *line)
 {
-    return line->marked || line->stale;
+    return line->marked | line->stale;
 }
 
 bool ram_owns(const Ram *ram, uint32_t address);

@@ -1,5 +1,6 @@
 /* Loads through the caches: the TMUs and the uniform stream. */
 #include "emulator/report.h"
+#include "emulator/vector.h"
 
 #include <string.h>
 
@@ -53,15 +54,19 @@ typedef struct {
     bool suspect;
 } Request;
 
-static bool came_earlier(const Vector *addresses, int lane)
+/* Whether a lower lane reads the same line. */
+static bool came_earlier(const Request *request, int lane)
 {
-    unsigned same = 0;
-    for (int i = 0; i < QPU_LANES; i++)
-        same |= (i < lane) & ((addresses->lane[i] ^ addresses->lane[lane]) < LINE_BYTES);
-    return same;
+    const Vector *addresses = &request->load->addresses, *lanes = &request->q->slots[SLOT_LANE_NUMBER].bits;
+    Part same = {0};
+    EACH_PART (p)
+        same |= is_zero((PARTS(*addresses)[p] ^ addresses->lane[lane]) / LINE_BYTES) &
+                signed_above(splat((uint32_t)lane), PARTS(*lanes)[p]);
+    return any_set(same);
 }
 
-static inline void look_up(Request *request, int lane, bool may_repeat)
+/* A request reads a line once, even if one of its own lanes has evicted it since. */
+static inline void look_up(Request *request, int lane, bool may_evict_itself)
 {
     Gpu *gpu = request->q->gpu;
     uint32_t address = request->load->addresses.lane[lane], number = address / LINE_BYTES,
@@ -72,7 +77,7 @@ static inline void look_up(Request *request, int lane, bool may_repeat)
     request->suspect |= ram_line_suspect(line);
     TmuTiming *unit = request->unit;
     if (unit->line[set] != number) {
-        if (may_repeat && came_earlier(&request->load->addresses, lane))
+        if (may_evict_itself && came_earlier(request, lane))
             return;
         unit->line[set] = number;
         unit->arrival[set] = timing_l2c_read(&gpu->timing, number, request->start);
@@ -80,35 +85,53 @@ static inline void look_up(Request *request, int lane, bool may_repeat)
     request->arrival = later_of(request->arrival, unit->arrival[set]);
 }
 
-static void gather(Request *request, const Vector *restrict written)
+/* A line that the TMU holds has been through look_up already, so most of that can be skipped. An empty
+ * TMU seems to hold line 0. */
+OUT_OF_LINE void gather_scattered(Request *request, bool may_evict_itself)
+{
+    const TmuTiming *unit = request->unit;
+    const RamLine *lines = request->q->gpu->ram.lines;
+    const uint8_t *bytes = request->q->gpu->ram.bytes;
+    TmuLoad *load = request->load;
+    Clock arrival = 0;
+    uint64_t suspect = 0;
+#pragma GCC unroll 4
+    for (int lane = 0; lane < QPU_LANES; lane++) {
+        uint32_t address = load->addresses.lane[lane], number = address / LINE_BYTES,
+                 offset = ram_offset(address);
+        if (UNLIKELY(unit->line[number % TMU_LINES] != number || !number)) {
+            look_up(request, lane, may_evict_itself);
+        } else {
+            arrival = later_of(arrival, unit->arrival[number % TMU_LINES]);
+            suspect |= ram_line_suspect(&lines[offset / LINE_BYTES]);
+        }
+        load->data.bits.lane[lane] = *(const uint32_t *)(bytes + offset);
+    }
+    request->arrival = later_of(request->arrival, arrival);
+    request->suspect |= suspect;
+}
+
+static void gather(Request *request, const Vector *written)
 {
     const Ram *ram = &request->q->gpu->ram;
-    uint32_t *restrict addresses = request->load->addresses.lane, *restrict data =
-                                                                      request->load->data.bits.lane;
-    uint32_t first = written->lane[0] & ~3U, not_consecutive = 0, spread = 0;
-    for (uint32_t lane = 0; lane < QPU_LANES; lane++) {
-        addresses[lane] = written->lane[lane] & ~3U;
-        not_consecutive |= addresses[lane] ^ (first + 4 * lane);
-        spread |= addresses[lane] ^ first;
+    TmuLoad *load = request->load;
+    uint32_t first = written->lane[0] & ~3U;
+    Part not_consecutive = {0}, spread = {0};
+    EACH_PART (p) {
+        Part addresses = PARTS(load->addresses)[p] = PARTS(*written)[p] & ~3U;
+        not_consecutive |= addresses ^ (first + 4 * PARTS(request->q->slots[SLOT_LANE_NUMBER].bits)[p]);
+        spread |= addresses ^ first;
     }
-    look_up(request, 0, false);
-    if (!not_consecutive) {
+    if (!any_set(not_consecutive)) {
+        look_up(request, 0, false);
         if (first % LINE_BYTES)
-            look_up(request, (int)(LINE_BYTES - first % LINE_BYTES) / 4, false);
-        memcpy(data, ram_bytes(ram, first), sizeof(Vector));
-    } else if (!spread) {
-        uint32_t word = *(const uint32_t *)ram_bytes(ram, first);
-        for (int lane = 0; lane < QPU_LANES; lane++)
-            data[lane] = word;
+            look_up(request, QPU_LANES - (int)(first % LINE_BYTES) / 4, false);
+        memcpy(&load->data.bits, ram_bytes(ram, first), sizeof(Vector));
+    } else if (!any_set(spread)) {
+        look_up(request, 0, false);
+        vector_fill(&load->data.bits, *(const uint32_t *)ram_bytes(ram, first));
     } else {
-        uint32_t highest = first;
-        for (int lane = 1; lane < QPU_LANES; lane++)
-            if ((addresses[lane] ^ addresses[lane - 1]) >= LINE_BYTES) {
-                look_up(request, lane, addresses[lane] <= (highest | (LINE_BYTES - 1)));
-                highest = addresses[lane] > highest ? addresses[lane] : highest;
-            }
-        for (int lane = 0; lane < QPU_LANES; lane++)
-            data[lane] = *(const uint32_t *)ram_bytes(ram, addresses[lane]);
+        gather_scattered(request, any_set(spread / (TMU_LINES * LINE_BYTES)));
     }
 }
 
@@ -149,8 +172,9 @@ void tmu_request(Qpu *q, unsigned tmu, unsigned slot)
 static bool any_line_stale(const Ram *ram, const Vector *addresses)
 {
     uint64_t stale = 0;
+#pragma GCC unroll 16
     for (int lane = 0; lane < QPU_LANES; lane++)
-        stale |= ram->lines[ram_offset(addresses->lane[lane]) / LINE_BYTES].stale;
+        stale |= ram_known_line(ram, addresses->lane[lane])->stale;
     return stale;
 }
 

@@ -51,6 +51,7 @@ static void bad_addresses(void)
     CHECK_FAILS(STORE_AT("0", "in") END, "stores where it may not: argument 'in' at offset 0");
     CHECK_FAILS(STORE_AT("0", "out + 2") END, "not aligned");
     CHECK_FAILS(STORE_AT("0", "out ^ 0x80000000") END, "stores where it may not");
+    CHECK_FAILS("shl t0s, elem_num, 3\n ldtmu0\n" END, "lane 0: loads from memory that is not allocated");
     CHECK_FAILS(LOAD("r0", "0") END, "lane 0: loads from memory that is not allocated");
     CHECK_FAILS(LOAD("r0", "scratch + 0x20000 - 8") END, "lane 2: loads from memory that is not allocated");
     CHECK_FAILS(DMA_LOAD("r0", "scratch + 0x20000") END, "not allocated");

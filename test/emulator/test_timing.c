@@ -50,6 +50,22 @@ static void tmu_latencies(void)
     CHECK_EQ(tmu_stall(WAITED("r0") WAITED("r1") WAITED("r0")) - tmu_stall(WAITED("r0") WAITED("r1")), 12);
 }
 
+static uint64_t l2c_clocks(const char *offsets)
+{
+    char text[256];
+    snprintf(text, sizeof text, "ldi r1, in\n %s\n add t0s, r1, r0\n ldtmu0\n" END, offsets);
+    CHECK_RUNS(text);
+    return vc4_emulator.stats(rig.pi)->busy[EMULATOR_UNIT_L2C];
+}
+
+static void a_request_reads_each_line_once(void)
+{
+    uint64_t one_line = l2c_clocks("and r0, elem_num, 1\n shl r0, r0, 2");
+    CHECK_EQ(l2c_clocks("and r0, elem_num, 1\n shl r0, r0, 6"), one_line + 4);
+    CHECK_EQ(l2c_clocks("and r0, elem_num, 1\n shl r0, r0, 12"), one_line + 4); /* each evicts the other */
+    CHECK_EQ(l2c_clocks("and r0, elem_num, 15\n shl r0, r0, 6"), one_line + 15 * 4);
+}
+
 static void dma_rates(void)
 {
     const char *store = "mov vw_addr, scratch\n read vw_wait", *load = "mov vr_addr, in\n read vr_wait";
@@ -88,6 +104,7 @@ int main(void)
     RUN(instructions_take_four_clocks);
     RUN(loops_beyond_the_instruction_cache_are_slower);
     RUN(tmu_latencies);
+    RUN(a_request_reads_each_line_once);
     RUN(dma_rates);
     RUN(the_profile_adds_up);
     vc4_emulator.close(rig.pi);
