@@ -14,7 +14,7 @@ jobs:
         run: |
           apt-get update
           apt-get install -y --no-install-recommends ca-certificates git make oclgrind pocl-opencl-icd
-          git clone --depth 1 "$VC4CC_URL" /tmp/vc4cc
+          git clone --depth 1 "${VC4CC_URL:?set this repository variable}" /tmp/vc4cc
           make -C /tmp/vc4cc packages
           make -C /tmp/vc4cc -j"$(nproc)" install
       - uses: actions/checkout@v4

@@ -58,6 +58,8 @@ int main(int argc, char **argv)
 {
     /* Past a limit on file size, a write should fail and be cleaned up like any other. */
     signal(SIGXFSZ, SIG_IGN);
+    /* If our parent ignores this signal, so would we, and a child's failure would be lost. */
+    signal(SIGCHLD, SIG_DFL);
     int status = dispatch(argc, argv);
     if (fflush(stdout) || ferror(stdout))
         return report_problem("cannot write to standard output");

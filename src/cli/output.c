@@ -53,7 +53,7 @@ static Bytes make_rule(Arena *arena, const OutputFile *output, Strings inputs)
     return draft_close(&draft, arena);
 }
 
-static const char *check_not_input(Arena *arena, const char *path, Strings inputs)
+const char *check_not_input(Arena *arena, const char *path, Strings inputs)
 {
     struct stat written, read;
     if (stat(path, &written) || !S_ISREG(written.st_mode))
@@ -66,6 +66,8 @@ static const char *check_not_input(Arena *arena, const char *path, Strings input
 
 static const char *write_depfile(Arena *arena, const OutputFile *output, Strings inputs)
 {
+    if (!output->depfile && !strcmp(output->path, "-"))
+        return "the depfile needs a name; add -MF FILE, or -o FILE";
     const char *path =
         output->depfile ? output->depfile : arena_printf(arena, "%s.d", path_stem(arena, output->path));
     VEC_EACH (input, inputs)

@@ -27,7 +27,8 @@ typedef struct {
 /* False if the word is none of OUTPUT_OPTIONS. */
 bool output_take(Arena *arena, OutputFile *output, const Word *word);
 
-/* Refuses to overwrite one of the `inputs`. Returns NULL, or what is wrong. */
+/* Both refuse to overwrite one of the `inputs`. Each returns NULL, or what is wrong. */
+const char *check_not_input(Arena *arena, const char *path, Strings inputs);
 const char *output_write(Arena *arena, const OutputFile *output, Bytes bytes, Strings inputs);
 
 void print_for_make(FILE *out, const char *name);

@@ -107,10 +107,12 @@ bool load_program(Arena *arena, const Build *build, Program *program)
 {
     *program = (Program){0};
     const char *problem = NULL;
-    if (holds_blob(build->input))
+    if (holds_blob(build->input)) {
         problem = file_read(arena, build->input, BLOB_MAX_BYTES, &program->blob);
-    else if (!compile_program(arena, build, program))
+        VEC_PUSH(arena, program->dependencies, build->input);
+    } else if (!compile_program(arena, build, program)) {
         return false;
+    }
     if (!problem)
         program->description = blob_read(program->blob.data, program->blob.size, &problem);
     if (!program->description) {

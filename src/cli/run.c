@@ -2,6 +2,7 @@
 #include "cli/commands.h"
 #include "cli/launch.h"
 #include "cli/npy.h"
+#include "cli/output.h"
 #include "cli/profile.h"
 #include "cli/program.h"
 #include "runtime-lite/internal.h"
@@ -167,9 +168,12 @@ static int run_program(Arena *arena, const Run *run, const Program *program)
 {
     Launch launch;
     const char *problem = launch_prepare(arena, program->description, &run->request, &launch);
-    VEC_EACH (output, run->outputs)
+    VEC_EACH (output, run->outputs) {
         if (!problem)
             problem = launch_find_buffer(arena, &launch, output->name, &output->argument);
+        if (!problem && output->path)
+            problem = check_not_input(arena, output->path, program->dependencies);
+    }
     Vc4rtDevice *device = NULL;
     if (!problem && vc4rt_device_open(run->profile ? VC4RT_DEVICE_EMULATOR : VC4RT_DEVICE_DEFAULT, &device))
         problem = vc4rt_error();

@@ -64,6 +64,12 @@ class Outputs(TestCase):
         self.assertIn("would destroy", self.vc4cc("k.cl", "-o", "out.bin", "-MF", "k.cl", status=1).stderr)
         self.assertEqual((self.folder / "k.cl").read_text(), KERNEL)
 
+    def test_clang_s_failure_is_seen_when_the_parent_ignores_its_children(self):
+        self.write("k.cl", "oops")
+        result = self.vc4cc("k.cl", "-o", "out.bin", status=1,
+                            preexec_fn=lambda: signal.signal(signal.SIGCHLD, signal.SIG_IGN))
+        self.assertNotIn("bitcode", result.stderr)
+
     def test_links_and_pipes(self):
         (self.folder / "link.bin").symlink_to("out.bin")
         self.vc4cc("k.cl", "-o", "link.bin")
@@ -96,3 +102,4 @@ class Depfiles(TestCase):
         self.write("k.cl", KERNEL)
         self.vc4cc("k.cl", "-o", "k.bin", "-MD", "-MF", "rule", "-MT", "$(A)", "-MT", "b")
         self.assertEqual((self.folder / "rule").read_text(), "$(A) b: k.cl\n")
+        self.assertIn("add -MF", self.vc4cc("k.cl", "-o", "-", "-MD", status=1).stderr)

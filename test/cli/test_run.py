@@ -144,6 +144,7 @@ class Run(TestCase):
         self.assertIn("did you mean 'out'?", self.launch("ids", 1, "outt=1", status=1).stderr)
         self.assertIn("one number for each", self.launch("ids", "4,2", "--local", "2", "out=1", status=1).stderr)
         self.assertIn("NAME=VALUE", self.launch("ids", 1, "out", status=2).stderr)
+        self.assertIn("would destroy", self.launch("ids", 1, "out=0", "--save", "out=k.bin", status=1).stderr)
         fault = self.launch("copy_float", 40, "in=zeros:40", "out=zeros:39", "--save", "out=o.npy", status=1)
         self.assertIn("'out'", fault.stderr)
         self.assertFalse((self.folder / "o.npy").exists())
