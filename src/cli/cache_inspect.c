@@ -200,9 +200,7 @@ int cache_prune_command(Arena *arena, int argc, char **argv)
         if (!word->option)
             continue;
         uint32_t days = 0;
-        const char *problem = option_number(arena, word, 0, MOST_DAYS, &days);
-        if (problem)
-            usage_error(&prune_command, "%s", problem);
+        usage_check(&prune_command, option_number(arena, word, 0, MOST_DAYS, &days));
         cutoff = time(NULL) - (time_t)days * SECONDS_PER_DAY;
         has_cutoff = true;
     }

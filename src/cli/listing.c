@@ -45,7 +45,8 @@ static bool is_regular_file(const char *path)
     return !stat(path, &status) && S_ISREG(status.st_mode);
 }
 
-const char *listing_path(const Listing *listing, uint32_t file)
+/* Where one of the program's files can be read; failing that, its name in the blob. */
+static const char *listing_path(const Listing *listing, uint32_t file)
 {
     const char *name = listing->program->files[file],
                *beside = path_beside(listing->arena, listing->anchor, name);

@@ -18,8 +18,6 @@ Listing listing_open(Arena *arena, const BlobProgram *program, const char *ancho
 /* How a variant lays out work-items, and which launches it suits. */
 const char *variant_text(Arena *arena, const VariantRules *rules);
 
-/* Where one of the program's files can be read; failing that, its name in the blob. */
-const char *listing_path(const Listing *listing, uint32_t file);
 /* "saxpy.cl:3" */
 const char *listing_place(const Listing *listing, uint32_t file, uint32_t line);
 /* Without its indentation; "" if the file cannot be read. */

@@ -210,9 +210,8 @@ OUT_OF_LINE void run_pack(Qpu *q, const Step *step)
         marks = converts ? whole_word(marks) : replicate(place, marks);
         any |= PARTS(dest->marks)[p] = choose(mask, marks, marks_of(q, step->b, p));
         PARTS(dest->origins)[p] = choose(is_zero(marks), PARTS(old->origins)[p], PARTS(source->origins)[p]);
-        PARTS(dest->bits)
-        [p] = choose(mask, converts ? PARTS(packed)[p] : replicate(place, PARTS(source->bits)[p]),
-                     PARTS(old->bits)[p]);
+        Part bits = converts ? PARTS(packed)[p] : replicate(place, PARTS(source->bits)[p]);
+        PARTS(dest->bits)[p] = choose(mask, bits, PARTS(old->bits)[p]);
     }
     q->junk[step->dest] = any_set(any);
 }

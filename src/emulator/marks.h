@@ -156,12 +156,11 @@ static inline void mark_unknown(Qpu *q, const Step *step, const Vector *lanes)
     Value *dest = SLOT_AT(q, step->dest_at);
     Part any = {0};
     q->step = step;
+    Part origin = splat(junk_origin(JUNK_UNKNOWN_RESULT, qpu_address(q)));
     EACH_PART (p) {
         Part old = marks_of(q, step->dest, p);
         any |= PARTS(dest->marks)[p] = old | PARTS(*lanes)[p];
-        PARTS(dest->origins)
-        [p] = choose(is_zero(old), splat(junk_origin(JUNK_UNKNOWN_RESULT, qpu_address(q))),
-                     PARTS(dest->origins)[p]);
+        PARTS(dest->origins)[p] = choose(is_zero(old), origin, PARTS(dest->origins)[p]);
     }
     q->junk[step->dest] = any_set(any);
 }

@@ -91,8 +91,7 @@ static uint32_t bits_of_bytes(uint64_t bytes)
     return (uint32_t)((bytes & 15) * 0x00204081 & 0x01010101) * 0xff;
 }
 
-/* Scratch keeps its marks from one launch of a kernel to the next; the host may have written anything else.
- */
+/* Scratch keeps its marks between the launches of a kernel; the host may have written anything else. */
 static void set_first_marks(Ram *ram, RamLine *line, uint32_t address, const Coverage *covered)
 {
     uint64_t scratch = covered->of[EMULATOR_SCRATCH];

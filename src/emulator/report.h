@@ -26,7 +26,7 @@ typedef struct {
     char text[400];
 } Phrase;
 
-/* "argument 'x' at offset 64, past its end (64 bytes)" */
+/* "argument 'x' at offset 64, outside its 64 bytes" */
 Phrase describe_address(const Gpu *gpu, uint32_t address);
 
 #endif

@@ -84,9 +84,9 @@ INLINE void vector_permute(Vector *to, const Vector *from, const Vector *sources
     __m256i low = (__m256i)PARTS(*from)[0], high = (__m256i)PARTS(*from)[1];
     EACH_PART (p) {
         Part index = PARTS(*sources)[p];
-        PARTS(*to)
-        [p] = choose(is_zero(index & 8), (Part)_mm256_permutevar8x32_epi32(low, (__m256i)index),
-                     (Part)_mm256_permutevar8x32_epi32(high, (__m256i)index));
+        Part from_low = (Part)_mm256_permutevar8x32_epi32(low, (__m256i)index);
+        Part from_high = (Part)_mm256_permutevar8x32_epi32(high, (__m256i)index);
+        PARTS(*to)[p] = choose(is_zero(index & 8), from_low, from_high);
     }
 #else
     Vector old = *from;

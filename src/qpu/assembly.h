@@ -21,9 +21,10 @@
  *             suffixes .allz .allnz .anyz .anynz, and the same for n and c
  * Registers   ra0-31, rb0-31 (`ra4+i` counts on), r0-r5, and the names of QPU_READ_PORTS and QPU_WRITE_PORTS
  * Unpack      ra1.16a .16b .8dr .8a .8b .8c .8d on a source in file A or r4
- * Pack        ra1.16a .16b .8888 .8a .8b .8c .8d, with s added to saturate; .32s; colours .8888c .8ac ...
- * .8dc Rotation    `>> n`, `<< n` or `>> r5` after the operation's last register; `>> n` moves lane i to i +
- * n Numbers     C's integer expressions (+ - * / % << >> & | ^ ~), floats such as 1.5 (their bits), labels
+ * Pack        ra1.16a .16b .8888 .8a .8b .8c .8d, with s added to saturate; .32s;
+ *             colours .8888c .8ac .8bc .8cc .8dc
+ * Rotation    `>> n`, `<< n` or `>> r5` after the operation's last register; `>> n` moves lane i to i + n
+ * Numbers     C's integer expressions (+ - * / % << >> & | ^ ~), floats such as 1.5 (their bits), labels
  *             (bytes from the start), and `.` for this instruction's address
  * Raw words   `.word 0x100009e7009e7000`
  */

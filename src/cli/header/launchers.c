@@ -25,8 +25,8 @@ static void define_maker(const CTypes *types, const char *maker, const char *dec
     fprintf(types->out,
             "#ifndef VC4_HAS_%1$s\n#define VC4_HAS_%1$s\n"
             "typedef struct {\n    %2$s;\n} %1$s_t;\n"
-            "static inline %1$s_t %1$s(%2$s)\n{\n    %1$s_t wrapped = {value};\n    return "
-            "wrapped;\n}\n#endif\n\n",
+            "static inline %1$s_t %1$s(%2$s)\n"
+            "{\n    %1$s_t wrapped = {value};\n    return wrapped;\n}\n#endif\n\n",
             maker, declaration);
 }
 

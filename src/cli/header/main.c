@@ -20,8 +20,8 @@ static const Command command = {
     "vc4cc header",
     "[OPTION]... FILE.cl [-o OUT.h]",
     "Writes a header, valid as C and as C++, with the layout of each struct and a function\n"
-    "NAME_launch_KERNEL for each kernel. A call whose arguments no longer match the kernel's does not "
-    "compile.",
+    "NAME_launch_KERNEL for each kernel. A call whose arguments no longer match the kernel's\n"
+    "does not compile.",
     options,
     build_options,
 };

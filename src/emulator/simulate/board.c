@@ -194,8 +194,7 @@ bool board_launch(const LaunchRequest *request)
     return done;
 }
 
-/* A Pi 1 shows its RAM again at 0x20000000, past the GPU's L2 cache; its peripherals hide the start of that.
- */
+/* A Pi 1 shows its RAM again at 0x20000000, past the GPU's L2 cache; its peripherals hide the start. */
 void *board_map_physical(uint64_t address, size_t bytes)
 {
     EmulatorPi *pi = lock_board();

@@ -5,7 +5,6 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
-
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>

@@ -5,9 +5,8 @@
 #include <stdint.h>
 
 #define SIMULATE_LIBRARY "libvc4simulate.so"
-#define SIMULATE_SETTINGS_VARIABLE                                          \
-    "VC4EMU_SETTINGS" /* the numbers below, in decimal, separated by spaces \
-                       */
+/* Holds a decimal number for each Setting, separated by spaces. */
+#define SIMULATE_SETTINGS_VARIABLE "VC4EMU_SETTINGS"
 #define SIMULATE_LOG_VARIABLE "VC4EMU_LOG"
 #define SIMULATE_LOCK_VARIABLE "VC4EMU_LOCK_FILE"
 
