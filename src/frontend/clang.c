@@ -48,6 +48,12 @@ static const char *const builtin_header[] = {
 
 static const char *const preprocessing[] = {"-E", "-w", NULL};
 
+const char *const *clang_source_options(const Input *input)
+{
+    static const char *const none[] = {NULL};
+    return input->declares_builtins ? builtin_header : none;
+}
+
 const char *const *frontend_clang_command(void)
 {
     return language;
@@ -101,8 +107,7 @@ static int start_clang(const Input *input, const char *const *stage, Process *pr
     StringList words = {0};
     add_words(arena, &words, language);
     add_words(arena, &words, stage);
-    if (input->declares_builtins)
-        add_words(arena, &words, builtin_header);
+    add_words(arena, &words, clang_source_options(input));
     VEC_PUSH(arena, words, "-fno-crash-diagnostics");
     VEC_PUSH(arena, words, arena_printf(arena, "-fbracket-depth=%d", FRONTEND_MAX_NESTING));
     if (diagnostics_use_colour(input->diagnostics))

@@ -50,6 +50,8 @@ const char *const *frontend_dependencies(const FrontendProgram *program, uint32_
 /* The command that preprocesses and parses source for this device, less the user's arguments and the input:
  * for tools that must see a kernel as the compiler does. NULL-terminated; the first word is the program. */
 const char *const *frontend_clang_command(void);
+/* What this program's source needs beyond that command. NULL-terminated. */
+const char *const *frontend_source_options(const FrontendProgram *program);
 
 /* Optimizes one kernel and describes it: all but its variants, allocated in `arena`. If it cannot be
  * compiled, the reason is reported and put in `description->failure`, and the result is NULL. */

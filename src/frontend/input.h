@@ -40,6 +40,7 @@ void input_limit_memory(const Input *input, const Process *process, uint64_t byt
 
 bool clang_start(Input *input);
 bool clang_finish(Input *input, Bytes *bitcode);
+const char *const *clang_source_options(const Input *input);
 bool clang_start_preprocessor(const Input *input, Process *process);
 /* A path as Clang prints it, with the escapes of a C string, up to `closing` or the end of the line. */
 const char *clang_unescape(Arena *arena, const char *text, char closing);

@@ -291,3 +291,8 @@ const char *const *frontend_dependencies(const FrontendProgram *program, uint32_
     *count = program->input.dependencies.count;
     return program->input.dependencies.items;
 }
+
+const char *const *frontend_source_options(const FrontendProgram *program)
+{
+    return clang_source_options(&program->input);
+}

@@ -61,6 +61,10 @@ class Overloads(FrontendCase):
         self.check(f"#define OVERLOAD {self.ATTRIBUTE}\n{self.OWN}{self.KERNEL}")
         self.check(self.OWN + self.KERNEL, f"-DOVERLOAD={self.ATTRIBUTE} -cl-std=CL3.0")
 
+    def test_a_host_header_can_be_made(self):
+        source = self.write("own.cl", f"#define OVERLOAD {self.ATTRIBUTE}\n{self.OWN}{self.KERNEL}")
+        self.assertIn("own_launch_k", self.vc4cc("header", source).stdout)
+
     def test_in_a_header(self):
         self.write("own.h", f"#define OVERLOAD {self.ATTRIBUTE}\n{self.OWN}")
         self.check(f'#include "own.h"\n{self.KERNEL}', f"-I{self.folder}")

@@ -56,11 +56,13 @@ static const char *built_in_header_option(Arena *arena)
 }
 
 /* The front end has already accepted the file, so an error here means that it is not source. */
-static const char *describe(Arena *arena, const Build *build, Strings kernels, const char *prefix,
-                            Bytes *text)
+static const char *describe(Arena *arena, const Build *build, const FrontendProgram *program, Strings kernels,
+                            const char *prefix, Bytes *text)
 {
     Strings arguments = {0};
     for (const char *const *word = frontend_clang_command(); *word; word++)
+        VEC_PUSH(arena, arguments, *word);
+    for (const char *const *word = frontend_source_options(program); *word; word++)
         VEC_PUSH(arena, arguments, *word);
     VEC_PUSH(arena, arguments, built_in_header_option(arena));
     VEC_EACH (word, build->clang_arguments)
@@ -87,7 +89,7 @@ static const char *write_header(Arena *arena, const Build *build, const Frontend
         VEC_PUSH(arena, kernels, frontend_kernel_name(program, i));
     inputs.items = (const char **)frontend_dependencies(program, &inputs.count);
     Bytes text = {0};
-    const char *problem = describe(arena, build, kernels, prefix, &text);
+    const char *problem = describe(arena, build, program, kernels, prefix, &text);
     return problem ? problem : output_write(arena, output, text, inputs);
 }
 
