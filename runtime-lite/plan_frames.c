@@ -172,7 +172,7 @@ void plan_write(const Plan *plan, const PlanRequest *request, volatile uint32_t 
         *stream++ = qpu.index * rules->vpm_rows;
         for (uint32_t i = 0; i < plan->variant->input_count; i++)
             *stream++ = input_value(&qpu, plan->variant->inputs[i]);
-        if (rules->mapping != MAP_ROWS)
+        if (variant_has_table(rules))
             write_table(&qpu, frame + layout.table_byte / 4);
         if (variant_has_teams(rules)) {
             write_sync_code(&qpu, frame + FRAME_SYNC_BYTE / 4);

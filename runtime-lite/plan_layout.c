@@ -33,7 +33,8 @@ static void lay_out_memory(Layout *layout, const BlobVariant *variant, const Pla
         layout->local_blocks = blocks > FEWEST_LOCAL_BLOCKS ? blocks : FEWEST_LOCAL_BLOCKS;
     }
     layout->table_byte = round_up(FRAME_STREAM_BYTE + 4 * (2 + variant->input_count), LINE);
-    layout->frame_bytes = layout->table_byte + TABLE_ROWS * rules->vectors * LINE;
+    layout->frame_bytes =
+        layout->table_byte + (variant_has_table(rules) ? TABLE_ROWS * rules->vectors * LINE : 0);
     layout->qpu_scratch_bytes = VARIANT_CONTEXT_BYTES + round_up(rules->spill_bytes, LINE) +
                                 round_up(rules->private_bytes, 4) * LANES * rules->vectors;
 }

@@ -40,6 +40,7 @@ typedef enum {
     LOCAL_IN_FRESH_BLOCKS, /* in RAM, moving on to lines that no cache has seen */
     LOCAL_IN_VPM,          /* after the QPUs' own rows; INPUT_LOCAL_START is then a row */
     LOCAL_IN_REGISTERS,    /* one QPU holds the group; a local argument is at most a word for each lane */
+    LOCAL_DISSOLVED,       /* one QPU holds a group of known shape, and passes its values between lanes */
     LOCAL_PLACE_COUNT,
 } VariantLocalPlace;
 
@@ -96,7 +97,7 @@ enum {
     VARIANT_VPM_ROWS = 5,
     VARIANT_ALL_VPM_ROWS = 64,
     VARIANT_LOCAL_ALIGNMENT = 64, /* of local arguments, for teams */
-    VARIANT_MOST_VECTORS = 4,
+    VARIANT_MOST_VECTORS = 16,
     VARIANT_CONTEXT_BYTES = 72 * 64,
     VARIANT_COPY_BYTES = 256,
     VARIANT_LOCAL_GAP = 128, /* between blocks, for what idle lanes fetch */
@@ -117,9 +118,16 @@ static inline bool variant_counts_groups(const VariantRules *rules)
 static inline uint32_t variant_team_size(const VariantRules *rules)
 {
     uint32_t width = 16 * rules->vectors;
-    if (!variant_has_teams(rules) || rules->local_place == LOCAL_IN_REGISTERS)
+    if (!variant_has_teams(rules) || rules->local_place == LOCAL_IN_REGISTERS ||
+        rules->local_place == LOCAL_DISSOLVED)
         return 1;
     return (rules->group[0] * rules->group[1] * rules->group[2] + width - 1) / width;
+}
+
+/* Whether the code reads INPUT_TABLE, for its cursors or for local ids that it cannot work out. */
+static inline bool variant_has_table(const VariantRules *rules)
+{
+    return variant_has_teams(rules) ? !rules->group[0] && rules->dimensions > 1 : rules->mapping != MAP_ROWS;
 }
 
 /* Whether each lane has a cursor of its own, which starts from the table. */

@@ -5,25 +5,30 @@
 enum {
     INSTRUCTION_CACHE = 512,
     COLD_INSTRUCTION_CLOCKS = 3,
-    SPILL_SLOWDOWN = 8, /* a spill to RAM is a transfer that the metered work does not include */
+    SPILL_WAIT_CLOCKS = 60,
+    SPILL_ENGINE_CLOCKS = 20, /* about 40 on one of two engines */
+    SPILL_SLOWDOWN = 8,       /* a spill to RAM is a transfer that the metered work does not include */
 };
 
 static uint32_t cost_of(const VariantRules *rules, const CodegenResult *code, Estimate estimate)
 {
     /* In sixteenths: what the back end made of an operation. */
     uint64_t clocks_per_operation = 16 * code->weighted_cycles / estimate.weighted_operations;
-    uint64_t own = estimate.operations * clocks_per_operation / 16 + estimate.waits;
+    uint64_t spills =
+        estimate.operations * (1024 * code->weighted_transfers / estimate.weighted_operations) / 1024;
+    uint64_t own =
+        estimate.operations * clocks_per_operation / 16 + estimate.waits + spills * SPILL_WAIT_CLOCKS;
+    uint64_t shared = estimate.shared + spills * SPILL_ENGINE_CLOCKS * VARIANT_QPUS;
     /* Neither limit hides the other completely. */
-    uint64_t clocks = (own > estimate.shared ? own + estimate.shared / 4 : estimate.shared + own / 4) + 1;
-    /* What cold blocks and spills do is not in the count. */
+    uint64_t clocks = (own > shared ? own + shared / 4 : shared + own / 4) + 1;
+    /* What cold blocks do is not in the count. */
     if (rules->mapping == MAP_FLAT || rules->mapping == MAP_TEAM_FLAT)
         clocks += clocks / 8;
-    if (code->spill_bytes)
-        clocks += clocks / 4;
+
     if (!rules->plain)
         clocks *= 2;
-    /* The more lanes, the longer the slowest of them takes. */
-    if (estimate.has_divergent_loop)
+    /* The more lanes, the longer the slowest of them takes. A group waits for its slowest anyway. */
+    if (estimate.has_divergent_loop && !variant_has_teams(rules))
         clocks += clocks * (rules->vectors - 1) / 6;
     return clocks < 1U << 30 ? (uint32_t)clocks : 1U << 30;
 }
@@ -71,6 +76,8 @@ BuiltVariant build_variant(const Toolchain *tools, const IrFunction *source, Low
         rules->spill_bytes = code.spill_bytes;
         rules->resume_offset = code.resume_offset;
         built.variant = keep(tools->arena, fn, &code, *rules);
+        built.is_thrashing =
+            code.weighted_transfers * SPILL_ENGINE_CLOCKS * VARIANT_QPUS > 2 * code.weighted_cycles;
         built.has_room = !code.spilled_values && 2 * code.largest_hot_loop < INSTRUCTION_CACHE;
     }
     arena_free(&scratch);

@@ -14,6 +14,7 @@ typedef struct {
 typedef struct {
     BlobVariant variant; /* without code if it was abandoned */
     bool has_room;       /* for more vectors, in registers and in the instruction cache */
+    bool is_thrashing;   /* it spends most of its time on spills to RAM */
 } BuiltVariant;
 
 /* `source` has been through the first stage, and is left as it is. */

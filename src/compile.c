@@ -200,7 +200,7 @@ bool compile(Arena *arena, const CompileOptions *options, Diagnostics *diagnosti
 /* The choices among variants come first, then the passes, then the back end's phases. */
 static const char *pass_at(uint32_t index, bool *is_optional)
 {
-    static const char *const choices[] = {SPECIALIZE_STEP, INTERLEAVE_STEP, ON_CHIP_STEP};
+    static const char *const choices[] = {SPECIALIZE_STEP, INTERLEAVE_STEP, ON_CHIP_STEP, DISSOLVE_STEP};
     *is_optional = true;
     if (index < COUNT_OF(choices))
         return choices[index];

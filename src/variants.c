@@ -11,7 +11,8 @@ enum {
     LARGEST_INTERLEAVED = 1500,
     LARGEST_FOURFOLD = 120, /* instructions */
     MOST_INTERLEAVED_PRIVATE_BYTES = 1024,
-    MOST_VARIANTS = 12,
+    MOST_INTERLEAVED = 4, /* vectors */
+    MOST_VARIANTS = 16,
 };
 
 typedef struct {
@@ -65,7 +66,7 @@ static void add_ungrouped(Selection *s, const IrFunction *fn, VariantRules rules
     rules.stack_dimension = s->traits.stack_dimension;
     BuiltVariant widest = add_variant(s, fn, rules);
     /* A short kernel without loops waits for the store engine, and four vectors share a transfer. */
-    uint32_t most = s->traits.size <= LARGEST_FOURFOLD ? 4 : 2;
+    uint32_t most = s->traits.size <= LARGEST_FOURFOLD ? MOST_INTERLEAVED : 2;
     for (rules.vectors = s->traits.has_loop ? 2 : most; rules.vectors <= most; rules.vectors *= 2)
         if (may_interleave(s, widest, rules.vectors))
             widest = add_variant(s, fn, rules);
@@ -94,8 +95,8 @@ static void add_in_registers(Selection *s, const IrFunction *fn, VariantRules ru
 {
     uint32_t size = required_size(&rules);
     rules.local_place = LOCAL_IN_REGISTERS;
-    rules.vectors = size ? (size + IR_LANES - 1) / IR_LANES : VARIANT_MOST_VECTORS;
-    if (rules.mapping == MAP_TEAM_ROWS && rules.vectors <= VARIANT_MOST_VECTORS &&
+    rules.vectors = size ? (size + IR_LANES - 1) / IR_LANES : MOST_INTERLEAVED;
+    if (rules.mapping == MAP_TEAM_ROWS && rules.vectors <= MOST_INTERLEAVED &&
         s->traits.size * rules.vectors <= LARGEST_INTERLEAVED)
         add_variant(s, fn, rules);
 }
@@ -124,8 +125,41 @@ static void add_other_shapes(Selection *s, const IrFunction *fn, VariantRules ru
     add_variant(s, fn, rules);
 }
 
+static void add_dissolved(Selection *s, const IrFunction *fn, VariantRules rules)
+{
+    uint32_t size = required_size(&rules);
+    rules = for_any_group(rules);
+    rules.local_place = LOCAL_DISSOLVED;
+    rules.vectors = (size + IR_LANES - 1) / IR_LANES;
+    if (size < IR_LANES || s->traits.size * rules.vectors > LARGEST_DISSOLVED)
+        return;
+    rules.mapping = rules.mapping == MAP_PACKED ? MAP_TEAM_FLAT : rules.mapping;
+    BuiltVariant built =
+        build_variant(s->tools, fn, (Lowering){s->description, rules, .is_short_of_registers = true});
+    if (built.variant.code && !built.is_thrashing)
+        s->variants[s->description->variant_count++] = built.variant;
+}
+
+/* The shapes that programs most often launch with. */
+static void add_likely_groups(Selection *s, const IrFunction *fn, VariantRules rules)
+{
+    static const uint32_t shapes[][3] = {{256, 1, 1}, {128, 1, 1}, {64, 1, 1},
+                                         {16, 16, 1}, {32, 8, 1},  {8, 8, 1}};
+    if (required_size(&rules)) {
+        add_dissolved(s, fn, rules);
+        return;
+    }
+    for (uint32_t i = 0; i < COUNT_OF(shapes); i++) {
+        memcpy(rules.group, shapes[i], sizeof rules.group);
+        if ((shapes[i][1] > 1) == (rules.dimensions > 1))
+            add_dissolved(s, fn, rules);
+    }
+}
+
 static void add_grouped(Selection *s, const IrFunction *fn, VariantRules rules)
 {
+    if (is_enabled(s, DISSOLVE_STEP))
+        add_likely_groups(s, fn, rules);
     rules = for_any_group(rules);
     if (variant_has_teams(&rules) && is_enabled(s, ON_CHIP_STEP))
         rules.local_place = LOCAL_IN_VPM;

@@ -13,8 +13,9 @@ enum { LONGEST_EXCERPT = 100 };
 
 const char *variant_text(Arena *arena, const VariantRules *rules)
 {
-    const char *mapping = rules->mapping == MAP_PACKED ? "groups sharing a vector"
-                          : variant_has_teams(rules)   ? "groups across QPUs"
+    const char *mapping = rules->mapping == MAP_PACKED    ? "groups sharing a vector"
+                          : variant_team_size(rules) != 1 ? "groups across QPUs"
+                          : variant_has_teams(rules)      ? "a group on each QPU"
                           : rules->mapping == MAP_FLAT
                               ? "across rows"
                               : arena_printf(arena, "along %c", "xyz"[rules->lane_dimension % 3]);

@@ -31,7 +31,9 @@ typedef struct {
     /* For choosing among variants. */
     uint32_t spilled_values;   /* those kept in the VPM or in RAM */
     uint32_t largest_hot_loop; /* instructions in the longest innermost loop, cold blocks left out */
-    uint64_t weighted_cycles;  /* of all blocks but cold ones, each times 8 for each loop around it */
+                               /* Each block counts as often as ir_frequency says. */
+    uint64_t weighted_cycles;
+    uint64_t weighted_transfers; /* of spills, to and from RAM */
 } CodegenResult;
 
 /* Needs reducible SSA with no IR_HIGH operation and `uniform` set. Changes `fn`, and adds remarks to it. The

@@ -38,6 +38,13 @@ MachineOp machine_load(uint32_t bits)
     return (MachineOp){.kind = OP_LOAD, .cond = QPU_ALWAYS, .imm = bits};
 }
 
+MachineOp machine_lane_mask(uint32_t lanes)
+{
+    MachineOp op = machine_load(lanes << QPU_LANES | lanes);
+    op.load_mode = QPU_LOAD_SIGNED_LANES;
+    return op;
+}
+
 MachineOp machine_constant(uint32_t bits)
 {
     return qpu_small_immediate_code(bits) < 0 ? machine_load(bits) : machine_move(small_operand(bits));

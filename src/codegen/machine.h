@@ -163,7 +163,8 @@ void machine_set_ops(MachineFunction *fn, MachineBlock *block, MachineOps ops);
 MachineOp machine_alu(QpuOp op, Operand a, Operand b);
 MachineOp machine_move(Operand from);
 MachineOp machine_load(uint32_t bits);
-MachineOp machine_constant(uint32_t bits); /* the cheapest operation that gives these bits */
+MachineOp machine_lane_mask(uint32_t lanes); /* -1 in the given lanes, and 0 in the others */
+MachineOp machine_constant(uint32_t bits);   /* the cheapest operation that gives these bits */
 MachineOp machine_to_port(MachineOp op, QpuWritePort port, unsigned side);
 MachineOp machine_wait(OperandKind engine); /* for the VDR (port A) or the VDW (port B) */
 

@@ -26,11 +26,6 @@ static Literal literal(const Selector *s, IrValue truth)
     return (Literal){truth, negated};
 }
 
-static bool is_comparison(IrValue truth)
-{
-    return truth->op >= IR_EQ && truth->op <= IR_CARRY;
-}
-
 static bool is_junction(IrValue truth)
 {
     return truth->op == IR_BAND || truth->op == IR_BOR;
@@ -38,7 +33,8 @@ static bool is_junction(IrValue truth)
 
 static bool is_word(const Selector *s, IrValue truth)
 {
-    return s->of[truth->id].as_word || !(is_comparison(truth) || is_junction(truth) || truth->op == IR_BNOT);
+    return s->of[truth->id].as_word ||
+           !(ir_is_comparison(truth) || is_junction(truth) || truth->op == IR_BNOT);
 }
 
 static unsigned conds_of(const Selector *s, Literal of)
@@ -49,7 +45,7 @@ static unsigned conds_of(const Selector *s, Literal of)
 
 static bool takes_one_step(const Selector *s, Literal of)
 {
-    return is_word(s, of.truth) || is_comparison(of.truth);
+    return is_word(s, of.truth) || ir_is_comparison(of.truth);
 }
 
 /* The conditions under which `last` can be added to flags that hold `first`. */
@@ -84,6 +80,8 @@ static unsigned comparison_conds(IrValue compare)
         return 1U << QPU_IF_Z | 3U << QPU_IF_C;
     if (compare->op == IR_CARRY)
         return conds;
+    if (compare->op == IR_HAS_BIT)
+        return 3U << QPU_IF_Z | 3U << QPU_IF_N;
     if (adjustable_bound(compare) >= 0)
         conds |= 1U << QPU_IF_NC;
     if (compare->op == IR_SLT && ir_is_const(src[1], 0))
@@ -166,7 +164,7 @@ void plan_truths(Selector *s)
     }
     IR_EACH_BLOCK (block, s->fn->ir)
         IR_EACH_INSTR (instr, block) {
-            if (is_comparison(instr))
+            if (ir_is_comparison(instr))
                 plan_comparison(s, instr);
             else if (is_junction(instr))
                 plan_junction(s, instr);
@@ -229,6 +227,8 @@ static MachineOp truth_test(Selector *s, Operand word, QpuCond cond)
 static MachineOp comparison_test(Selector *s, IrValue compare, QpuCond cond)
 {
     IrValue x = compare->src[0], y = compare->src[1];
+    if (compare->op == IR_HAS_BIT)
+        return machine_lane_mask(cond == QPU_IF_NZ || cond == QPU_IF_N ? y->imm : y->imm ^ IR_ALL_LANES);
     if (compare->op == IR_EQ && ir_is_const(y, 0))
         return cond == QPU_IF_Z ? select_source(s, x) : word_test(s, select_operand(s, x), cond ^ 1);
     if (compare->op == IR_EQ && cond != QPU_IF_Z) {
@@ -329,7 +329,7 @@ static QpuCond derive_flags(Selector *s, IrValue truth)
 {
     QpuCond cond = QPU_IF_NZ;
     MachineOp op;
-    if (is_comparison(truth)) {
+    if (ir_is_comparison(truth)) {
         cond = cheapest(s->of[truth->id].conds);
         test_in_one_step(s, (Literal){truth, false}, false, cond, QPU_ALWAYS);
     } else if (bitwise_junction(s, truth, &op)) {
@@ -405,6 +405,8 @@ void select_truth_word(Selector *s, IrValue truth)
         define_word(s, truth, select_alu(s, QPU_XOR, a, b));
     } else if (truth->op == IR_BNOT && is_word(s, src[0])) {
         define_word(s, truth, machine_alu(QPU_NOT, select_operand(s, src[0]), (Operand){0}));
+    } else if (truth->op == IR_HAS_BIT) {
+        define_word(s, truth, machine_lane_mask(src[1]->imm));
     } else if (truth->op == IR_SLT && ir_is_const(src[1], 0)) {
         define_word(s, truth, select_alu(s, QPU_ASR, select_operand(s, src[0]), small_operand(UINT32_MAX)));
     } else if (is_junction(truth) && bitwise_junction(s, truth, &op)) {

@@ -34,6 +34,7 @@ bool ir_fold(IrOp op, uint32_t x, uint32_t y, uint32_t *result)
     case IR_ULT: *result = x < y; break;
     case IR_SLT: *result = (int32_t)x < (int32_t)y; break;
     case IR_FABOVE: *result = qpu_eval_carry(QPU_FMIN, x, y); break;
+    case IR_HAS_BIT: *result = y >> (x & 31) & 1; break;
     case IR_CARRY: *result = x + y < x; break;
     case IR_BNOT: *result = !x; break;
     case IR_BAND: *result = x & y; break;

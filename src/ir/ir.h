@@ -18,7 +18,7 @@ typedef struct IrBlock IrBlock;
 typedef struct IrLoop IrLoop;
 typedef IrInstr *IrValue;
 
-enum { IR_LANES = 16 };
+enum { IR_LANES = 16, IR_ALL_LANES = (1 << IR_LANES) - 1 };
 
 typedef struct {
     uint32_t file, line; /* as in BlobLine */
@@ -172,6 +172,11 @@ static inline bool ir_is(const IrInstr *instr, unsigned flag)
 static inline bool ir_is_const(const IrInstr *value, uint32_t bits)
 {
     return value->op == IR_CONST && value->imm == bits;
+}
+
+static inline bool ir_is_comparison(const IrInstr *value)
+{
+    return value->op >= IR_EQ && value->op <= IR_CARRY;
 }
 
 static inline VariantInput ir_input_kind(const IrInstr *input)

@@ -75,6 +75,7 @@ enum {
     X(ULT,          "ult",          BOOL,  2, IR_PURE)                                                       \
     X(SLT,          "slt",          BOOL,  2, IR_PURE)                                                       \
     X(FABOVE,       "fabove",       BOOL,  2, IR_PURE)           /* a > b in fmin's order */                 \
+    X(HAS_BIT,      "has_bit",      BOOL,  2, IR_PURE)           /* the lane, and a constant set of lanes */ \
     X(CARRY,        "carry",        BOOL,  2, IR_ALU)            /* out of a + b */                          \
     X(BNOT,         "bnot",         BOOL,  1, IR_PURE)                                                       \
     X(BAND,         "band",         BOOL,  2, IR_ALU)                                                        \

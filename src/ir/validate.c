@@ -208,6 +208,9 @@ static const char *check_operation(const Validator *v, const IrInstr *instr)
         return "it has the wrong number of operands";
     if ((instr->op == IR_GLOBAL_ID || instr->op == IR_LOCAL_ID || instr->op == IR_GROUP_ID) && instr->imm > 2)
         return "there are three dimensions";
+    if (instr->op == IR_HAS_BIT && instr->src[0] && instr->src[1] &&
+        (instr->src[0]->op != IR_LANE || instr->src[1]->op != IR_CONST || instr->src[1]->imm > IR_ALL_LANES))
+        return "it takes the lane and a constant set of lanes";
     if (!ir_is(instr, IR_MEMORY))
         return NULL;
     IrAccess access = instr->access;

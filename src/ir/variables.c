@@ -73,6 +73,24 @@ static IrValue value_at(Promotion *p, IrBlock *block, BlockSide side, uint32_t v
     return start == block ? value : define(p, key_of(start, AT_START, variable), value);
 }
 
+void ir_pass_values_out(IrFunction *fn, const bool *is_inside)
+{
+    IR_EACH_BLOCK (block, fn) {
+        IR_EACH_INSTR (instr, block) {
+            for (uint32_t i = 0; i < instr->src_count; i++) {
+                IrValue value = instr->src[i];
+                IrInstr *user = instr->op == IR_PHI ? block->preds.items[i]->last : instr;
+                if (!value->block || !is_inside[value->block->id] || is_inside[user->block->id])
+                    continue;
+                IrBuilder b = ir_before(fn, value->block->last);
+                ir_set(&b, value->id, value);
+                b = ir_before(fn, user);
+                instr->src[i] = ir_get(&b, value->id, value->type);
+            }
+        }
+    }
+}
+
 void ir_promote_variables(IrFunction *fn)
 {
     ir_analyze_cfg(fn);

@@ -18,6 +18,10 @@ static inline void ir_set(IrBuilder *b, uint32_t variable, IrValue value)
     IR_EMIT(b, IR_SET, variable, value);
 }
 
+/* Sends each value of the marked blocks to its users in other blocks through a variable, whose number is its
+ * id. `is_inside` is by block id. */
+void ir_pass_values_out(IrFunction *fn, const bool *is_inside);
+
 /* Replaces every get and set by phis, some of which ir_clean_up will find needless. */
 void ir_promote_variables(IrFunction *fn);
 

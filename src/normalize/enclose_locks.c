@@ -85,25 +85,6 @@ static Blocks find_section(IrFunction *fn, const IrInstr *lock, bool *is_inside)
     return section;
 }
 
-/* The section's values no longer dominate what follows it. */
-static void pass_values_out(IrFunction *fn, const bool *is_inside)
-{
-    IR_EACH_BLOCK (block, fn) {
-        IR_EACH_INSTR (instr, block) {
-            for (uint32_t i = 0; i < instr->src_count; i++) {
-                IrValue value = instr->src[i];
-                IrInstr *user = instr->op == IR_PHI ? block->preds.items[i]->last : instr;
-                if (!value->block || !is_inside[value->block->id] || is_inside[user->block->id])
-                    continue;
-                IrBuilder b = ir_before(fn, value->block->last);
-                ir_set(&b, value->id, value);
-                b = ir_before(fn, user);
-                instr->src[i] = ir_get(&b, value->id, value->type);
-            }
-        }
-    }
-}
-
 static void enclose(IrFunction *fn, const IrInstr *lock, Blocks section, const bool *is_inside)
 {
     /* Each way on gets an empty block, the back edge's first. */
@@ -114,7 +95,8 @@ static void enclose(IrFunction *fn, const IrInstr *lock, Blocks section, const b
         for (uint32_t i = 0; i < (*block)->succ_count; i++)
             if (!is_inside[(*block)->succ[i]->id] && (*block)->succ[i] != ways.items[0])
                 VEC_PUSH(fn->arena, ways, ir_split_edge(fn, *block, (*block)->succ[i]));
-    pass_values_out(fn, is_inside);
+    /* The section's values no longer dominate what follows it. */
+    ir_pass_values_out(fn, is_inside);
 
     IrBlock *junction = ir_new_block(fn);
     IrBuilder dispatch = {fn, junction, NULL, lock->at};

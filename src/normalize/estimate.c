@@ -6,13 +6,14 @@
 
 enum { LOAD_LATENCY = 100, DMA_LATENCY = 70, ROUTINE_CLOCKS = 250, SYNC_CLOCKS = 120, SCATTER_CLOCKS = 200 };
 enum {
+    LOCKED_CLOCKS = 80,
     TMU_TURN = 16,
     QPUS_PER_TMU = 3, /* 2, and more for their misses, which all queue at one port */
     USUAL_TRIPS = 32,
 };
 
 typedef struct {
-    uint64_t instructions, waits, tmu, engine;
+    uint64_t instructions, waits, tmu, engine, mutex;
 } Clocks;
 
 static Clocks clocks_of(const IrBlock *block)
@@ -24,6 +25,7 @@ static Clocks clocks_of(const IrBlock *block)
         clocks.instructions += instr->op != IR_PHI;
         switch (instr->op) {
         case IR_TMU_REQUEST: clocks.tmu += TMU_TURN; break;
+        case IR_LOCK: clocks.mutex += LOCKED_CLOCKS; break;
         case IR_TMU_RECEIVE: waits_for_load |= clocks.tmu != 0; break;
         case IR_VDW: clocks.engine += dma_store_clocks(instr); /* fall through */
         case IR_VDR: clocks.waits += DMA_LATENCY; break;
@@ -55,7 +57,7 @@ static uint64_t runs_of(const IrBlock *block)
 Estimate estimate_time(const IrFunction *fn)
 {
     Estimate estimate = {0};
-    uint64_t tmu = 0, engine = 0;
+    uint64_t tmu = 0, engine = 0, mutex = 0;
     IR_EACH_BLOCK (block, fn) {
         Clocks clocks = clocks_of(block);
         uint64_t runs = runs_of(block);
@@ -65,9 +67,10 @@ Estimate estimate_time(const IrFunction *fn)
         estimate.waits += runs * clocks.waits;
         tmu += runs * clocks.tmu * QPUS_PER_TMU;
         engine += runs * clocks.engine * VARIANT_QPUS;
+        mutex += runs * clocks.mutex * VARIANT_QPUS;
     }
     VEC_EACH (loop, fn->loops)
         estimate.has_divergent_loop |= (*loop)->parent && ir_latch(*loop)->last->op == IR_BRANCH_ANY;
-    estimate.shared = tmu > engine ? tmu : engine;
+    estimate.shared = (tmu > engine ? tmu : engine) + mutex;
     return estimate;
 }

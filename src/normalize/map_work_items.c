@@ -81,7 +81,7 @@ static void compute_local_ids(IrBuilder *b, Mapping *m)
 static void find_local_ids(IrBuilder *b, Mapping *m)
 {
     const VariantRules *rules = m->rules;
-    if (rules->mapping != MAP_PACKED && (rules->group[0] || rules->dimensions == 1)) {
+    if (!variant_has_table(rules)) {
         compute_local_ids(b, m);
         return;
     }

@@ -31,11 +31,12 @@ typedef struct {
     Arena scratch;
     Divergence divergence;
     Node *nodes;
-    uint8_t *escapes;    /* by value: the kinds of variable that carry it out of its loop */
-    IrLoop **last_left;  /* by value: the outermost loop that AS_LAST_IN_LANE carries it out of */
-    uint32_t values;     /* how many there were at the start */
-    bool may_be_idle;    /* in a region that the whole team enters if any member must */
-    uint32_t open_edges; /* emitted, while their targets are not; a return stays open */
+    uint8_t *escapes;     /* by value: the kinds of variable that carry it out of its loop */
+    IrLoop **last_left;   /* by value: the outermost loop that AS_LAST_IN_LANE carries it out of */
+    uint32_t values;      /* how many there were at the start */
+    bool may_be_idle;     /* in a region that the whole team enters if any member must */
+    bool local_dissolves; /* so that its accesses are as harmless as arithmetic */
+    uint32_t open_edges;  /* emitted, while their targets are not; a return stays open */
 } Masking;
 
 /* Each value and block has a few variables. */
@@ -239,8 +240,11 @@ static bool needs_no_guard(const Masking *m, const IrBlock *block)
     uint32_t cost = 0;
     for (IrInstr *instr = block->first; instr != block->last && cost <= MOST_UNGUARDED; instr = instr->next) {
         bool is_fast_load = instr->op == IR_LOAD && !instr->access.coherent;
-        bool is_kept = instr->id < m->values && m->escapes[instr->id] & 1 << AS_LAST;
-        if (is_kept || (ir_is(instr, IR_EFFECT) || (instr->op == IR_LOAD && !is_fast_load)))
+        if (instr->id < m->values && m->escapes[instr->id] & 1 << AS_LAST)
+            return false;
+        if (m->local_dissolves && is_local_access(instr))
+            continue;
+        if (ir_is(instr, IR_EFFECT) || (instr->op == IR_LOAD && !is_fast_load))
             return false;
         cost += is_fast_load || (ir_is(instr, IR_PURE) && ir_is(instr, IR_HIGH)) ? LOAD_COST : 1;
     }
@@ -379,7 +383,8 @@ void mask_divergence(IrFunction *fn, Lowering *lowering)
 {
     ir_normalize_loops(fn);
     ir_split_critical_edges(fn);
-    Masking m = {.values = fn->value_count};
+    Masking m = {.values = fn->value_count,
+                 .local_dissolves = lowering->rules.local_place == LOCAL_DISSOLVED};
 
     m.nodes = ARENA_NEW(&m.scratch, Node, fn->blocks.count);
     m.escapes = ARENA_NEW(&m.scratch, uint8_t, fn->value_count);

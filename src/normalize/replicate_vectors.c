@@ -1,5 +1,6 @@
 /* Makes a QPU run several vectors in lockstep, by giving each its own copy of the values that differ. That
- * fills both ALUs, hides latency, and lets 8 QPUs hold a group of 256 in registers.
+ * fills both ALUs, hides latency, and lets 8 QPUs hold a group of 256 in registers. More than four vectors
+ * take turns, four at a time, between the instructions that they share; else their temporaries would not fit.
  *
  * Needs: masked code.  Leaves: no IR_VECTOR, same control flow.
  */
@@ -8,6 +9,8 @@
 #include "ir/polynomial.h"
 #include "normalize/loads.h"
 #include "normalize/passes.h"
+
+enum { BATCH = 4 };
 
 typedef struct {
     uint32_t vectors;
@@ -70,14 +73,40 @@ static IrValue *copies_of(const Replication *r, IrValue value)
     return &r->copies[(size_t)value->id * r->vectors];
 }
 
-static void make_copies(IrFunction *fn, const Replication *r, IrInstr *instr)
+static void make_copies(IrFunction *fn, const Replication *r, IrInstr *instr, uint32_t first, IrInstr *before)
 {
     assert(instr->op != IR_BRANCH && "masking leaves only branches that all vectors agree on");
-    for (uint32_t k = 0; k < r->vectors; k++) {
+    for (uint32_t k = first; k < min_u32(first + BATCH, r->vectors); k++) {
         IrValue copy = copies_of(r, instr)[k] =
             instr->op == IR_VECTOR ? ir_const(fn, k) : ir_copy_instr(fn, instr);
         if (instr->op != IR_VECTOR)
-            ir_insert(copy, instr->block, instr);
+            ir_insert(copy, before->block, before);
+    }
+}
+
+/* Whether all the vectors must have come this far before any goes on. */
+static bool gathers_vectors(const Replication *r, const IrInstr *instr)
+{
+    if (instr->op != IR_PHI && instr->prev && instr->prev->op == IR_PHI)
+        return true;
+    return !r->differs[instr->id] && (ir_is(instr, IR_EFFECT) || instr->access.coherent ||
+                                      (instr->op == IR_LOAD && r->differs[ir_mask_of(instr)->id]));
+}
+
+static void replicate_block(IrFunction *fn, const Replication *r, IrBlock *block)
+{
+    IrInstrs stretch = {0};
+    IR_EACH_INSTR (instr, block) {
+        if (gathers_vectors(r, instr)) {
+            for (uint32_t first = BATCH; first < r->vectors; first += BATCH)
+                VEC_EACH (member, stretch)
+                    make_copies(fn, r, *member, first, instr);
+            stretch.count = 0;
+        }
+        if (r->differs[instr->id]) {
+            make_copies(fn, r, instr, 0, instr);
+            VEC_PUSH(fn->arena, stretch, instr);
+        }
     }
 }
 
@@ -115,9 +144,7 @@ void replicate_vectors(IrFunction *fn, Lowering *lowering)
     find_differences(fn, r.differs);
     unmask_wide_loads(fn, &r);
     IR_EACH_BLOCK (block, fn)
-        IR_EACH_INSTR (instr, block)
-            if (r.differs[instr->id])
-                make_copies(fn, &r, instr);
+        replicate_block(fn, &r, block);
     IR_EACH_BLOCK (block, fn) {
         IR_EACH_INSTR (instr, block) {
             if (instr->id < originals && r.differs[instr->id])

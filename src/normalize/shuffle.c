@@ -2,6 +2,58 @@
 
 #include <string.h>
 
+IrValue shuffle_lane_set(IrBuilder *b, uint32_t lanes)
+{
+    if (!lanes || lanes == IR_ALL_LANES)
+        return ir_truth(b->fn, lanes);
+    return ir_opi(b, IR_HAS_BIT, ir_leaf(b, IR_LANE, 0), lanes);
+}
+
+/* What one rotation or broadcast of one value supplies. */
+typedef struct {
+    IrOp op;
+    IrValue value;
+    uint32_t count, lanes;
+} Piece;
+
+static uint32_t count_for(IrOp op, const ShuffleSource *sources, uint32_t lane)
+{
+    return op == IR_ROTATE ? (lane - sources[lane].lane) % IR_LANES : sources[lane].lane;
+}
+
+static Piece largest_piece(const ShuffleSource *sources, uint32_t wanted)
+{
+    Piece best = {0};
+    for (IrOp op = IR_ROTATE; op <= IR_BROADCAST; op++) {
+        for (uint32_t left = wanted; left;) {
+            uint32_t first = (uint32_t)__builtin_ctz(left);
+            Piece piece = {op, sources[first].value, count_for(op, sources, first), 0};
+            for (uint32_t lane = first; lane < IR_LANES; lane++)
+                if (left >> lane & 1 && sources[lane].value == piece.value &&
+                    count_for(op, sources, lane) == piece.count)
+                    piece.lanes |= 1U << lane;
+            best = __builtin_popcount(piece.lanes) > __builtin_popcount(best.lanes) ? piece : best;
+            left &= ~piece.lanes;
+        }
+    }
+    return best;
+}
+
+IrValue shuffle_gather(IrBuilder *b, const ShuffleSource *sources)
+{
+    IrValue result = ir_undef(b->fn, IR_WORD);
+    uint32_t wanted = 0;
+    for (uint32_t lane = 0; lane < IR_LANES; lane++)
+        wanted |= (uint32_t)(sources[lane].value != NULL) << lane;
+    while (wanted) {
+        Piece piece = largest_piece(sources, wanted);
+        IrValue moved = ir_opi(b, piece.op, piece.value, piece.count);
+        result = ir_select(b, shuffle_lane_set(b, piece.lanes), moved, result);
+        wanted &= ~piece.lanes;
+    }
+    return result;
+}
+
 void shuffle_swap_bits(IrBuilder *b, IrValue *values, uint32_t count, uint32_t index_bit, uint32_t lane_bit)
 {
     IrValue is_low = ir_opi(b, IR_EQ, ir_opi(b, IR_AND, ir_leaf(b, IR_LANE, 0), lane_bit), 0);

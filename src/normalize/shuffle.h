@@ -4,6 +4,17 @@
 
 #include "ir/builder.h"
 
+/* True in the lanes whose bits are set. */
+IrValue shuffle_lane_set(IrBuilder *b, uint32_t lanes);
+
+typedef struct {
+    IrValue value; /* NULL if any will do */
+    uint32_t lane;
+} ShuffleSource;
+
+/* Each of the 16 lanes gets a word from a known lane of some value. */
+IrValue shuffle_gather(IrBuilder *b, const ShuffleSource *sources);
+
 /* Exchanges one bit of the lane's number with one bit of the index into `values`. Each bit is given by its
  * value: 1, 2, 4 or 8. A transpose is a few of these. */
 void shuffle_swap_bits(IrBuilder *b, IrValue *values, uint32_t count, uint32_t index_bit, uint32_t lane_bit);

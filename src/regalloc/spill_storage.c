@@ -43,6 +43,7 @@ typedef struct {
     uint32_t setup_count;                      /* words kept in the lanes after lane 0 */
     MachineOps out;
     IrLocation at;
+    uint32_t frequency; /* of the block at hand */
 } Storage;
 
 /* A spilled phi's next value is stored straight into the phi's place. */
@@ -223,6 +224,7 @@ static MachineOp read_row(Storage *s, uint32_t row)
 
 static void start_dma(Storage *s, unsigned side, uint32_t ram_row)
 {
+    s->fn->result.weighted_transfers += s->frequency;
     write_setup(s, s->staging_row + (side == IN_A ? 1 : 2), side);
     MachineOp address = plus(s, port_operand(OPERAND_PORT_A, FIRST_LANE_REGISTER), ram_row * ROW_BYTES);
     emit(s, machine_to_port(address, QPU_WRITE_DMA_ADDRESS, side));
@@ -296,6 +298,7 @@ static void expand_block(Storage *s, MachineBlock *block)
         flags_live_after[i - 1] = machine_reads_flags(op) || (flags_live_after[i] && !op->sets_flags);
     }
     s->out.count = 0;
+    s->frequency = block->frequency;
     for (uint32_t i = 0; i < block->ops.count; i++) {
         const MachineOp *op = &block->ops.items[i];
         s->at = op->at;

@@ -91,7 +91,9 @@ static IrValue truth(Generator *g, uint32_t depth)
         return below(g, 20) ? *truth_slot(g) : ir_truth(g->b.fn, below(g, 2));
     if (kind < 5) {
         IrValue x = expression(g, depth), y = below(g, 3) ? word(g) : constant(g);
-        return op2(g, IR_EQ + below(g, IR_CARRY - IR_EQ + 1), x, y);
+        IrOp op = IR_EQ + below(g, IR_CARRY - IR_EQ + 1);
+        return op == IR_HAS_BIT ? opi(g, op, ir_entry_leaf(g->b.fn, IR_LANE, 0), below(g, IR_ALL_LANES + 1))
+                                : op2(g, op, x, y);
     }
     IrValue x = truth(g, depth - 1);
     if (kind == 5)

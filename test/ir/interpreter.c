@@ -110,7 +110,7 @@ static uint32_t evaluate(Run *run, const IrInstr *instr, uint32_t lane)
     uint32_t y = instr->src_count > 1 ? word_of(run, instr->src[1], lane) : x, result = 0xbad;
     Tmu *tmu = &run->tmu[instr->imm & 1];
     switch (instr->op) {
-    case IR_INPUT: return input(run, instr->imm >> 16, instr->imm & 0xffff);
+    case IR_INPUT: return input(run, ir_input_kind(instr), ir_input_index(instr));
     case IR_LANE: return lane;
     case IR_GLOBAL_ID:
     case IR_LOCAL_ID: return instr->imm ? 0 : lane;

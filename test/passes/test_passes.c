@@ -10,6 +10,7 @@
  * A line "--- expect" may follow the function, and then the whole result.
  */
 #include "ir/cfg.h"
+#include "ir/flow.h"
 #include "ir/text.h"
 #include "ir/validate.h"
 #include "normalize/pipeline.h"
@@ -59,8 +60,11 @@ static void set_rule(VariantRules *rules, const char *rule)
     const struct {
         const char *name;
         uint32_t *field;
-    } fields[] = {
-        {"mapping ", &rules->mapping}, {"vectors ", &rules->vectors}, {"disjoint ", &rules->disjoint}};
+    } fields[] = {{"mapping ", &rules->mapping},
+                  {"vectors ", &rules->vectors},
+                  {"disjoint ", &rules->disjoint},
+                  {"local_place ", &rules->local_place},
+                  {"group ", &rules->group[0]}};
     bool known = false;
     for (size_t i = 0; i < COUNT_OF(fields); i++) {
         if (!strncmp(rule, fields[i].name, strlen(fields[i].name))) {
@@ -106,6 +110,9 @@ static void check_eval(const IrFunction *before, const IrFunction *after, const 
     Machine changed = original;
     const char *fault = interpret(before, &original);
     fault = fault ? fault : interpret(after, &changed);
+    /* Local memory that nothing touches any longer has no contents. */
+    if (!ir_collect_backward((IrFunction *)after, is_local_access).count)
+        memcpy(changed.local, original.local, sizeof changed.local);
     if (!CHECK(!fault) || !CHECK(!memcmp(&original, &changed, sizeof changed)))
         fprintf(stderr, "    eval:%s: %s\n", eval, fault ? fault : "memory differs");
     for (uint32_t i = 0; i < wanted_count; i++)
@@ -150,7 +157,8 @@ static void pass_does_what_the_file_says(void)
     IrFunction *before = parse_valid(text), *fn = before ? parse_valid(text) : NULL;
     if (!fn)
         return;
-    Lowering lowering = {.kernel = &kernel, .rules = {.vectors = 1, .dimensions = 1, .plain = 1}};
+    Lowering lowering = {.kernel = &kernel,
+                         .rules = {.vectors = 1, .dimensions = 1, .plain = 1, .group = {0, 1, 1}}};
     fn->vpm_rows = before->vpm_rows = lowering.rules.vpm_rows = VARIANT_VPM_ROWS;
     EACH_DIRECTIVE(rule, text, "rule: ")
     set_rule(&lowering.rules, rule);

@@ -11,10 +11,12 @@ import numpy as np
 from devices import on_emulator, on_pocl, plain, program_text
 from expressions import CLOSE, OPEN, THEN
 from generator import Generator
+from groups import GroupGenerator
 from regular import RegularGenerator
 from tiles import TileGenerator
 
-GENERATORS = [Generator, RegularGenerator, Generator, Generator, RegularGenerator, TileGenerator]
+GENERATORS = [Generator, RegularGenerator, Generator, Generator, RegularGenerator, TileGenerator,
+              GroupGenerator, RegularGenerator, Generator, Generator, RegularGenerator, TileGenerator]
 BATCH = 25
 POCL_BATCH = 4 * BATCH  # starting a build costs PoCL as much as a dozen kernels
 NO_ANSWER = "none"  # PoCL 3.1 crashes on some kernels that have both barriers and irreducible loops

@@ -369,6 +369,9 @@ class Generator(Statements):
                 for _ in range(self.rng.randint(least, most)):
                     add()
 
+    def requires_group(self):
+        return self.chance(0.3)
+
     def statement_budget(self):
         return self.pick(2, 4, 8, 12, 20)
 
@@ -383,7 +386,7 @@ class Generator(Statements):
                                   if "long" in self.features else f"sum = sum * 3 + (uint){name};\n")
                          for name in self.results)
         required = ""
-        if self.group and self.chance(0.3):
+        if self.group and self.requires_group():
             required = f"__attribute__((reqd_work_group_size{(self.group + (1, 1))[:3]}))\n"
         text = "".join(self.setup + self.declarations + [body, totals] + self.finish) + "out[id] = sum;\n"
         source = f"{''.join(self.before)}{required}kernel void k{self.seed}({', '.join(self.parameters)})\n" \
