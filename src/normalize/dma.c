@@ -49,7 +49,8 @@ void dma_store(IrBuilder *b, DmaShape shape, IrValue gap, IrValue address)
     uint32_t fields = qpu_vdw_setup(shape.rows, shape.elements, dma_narrowness(shape.bytes), !shape.down);
     if (shape.rows > 1)
         IR_EMIT(b, IR_VDW_STRIDE, 0, ir_opi(b, IR_OR, gap ? gap : ir_const(b->fn, 0), QPU_VDW_STRIDE_SETUP));
-    IR_EMIT(b, IR_VDW, 0, with_row(b, fields, 0, QPU_VDW_ROW_SHIFT), address);
+    IR_EMIT(b, IR_VDW, 0,
+            with_row(b, fields | shape.first_lane << QPU_VDW_COLUMN_SHIFT, 0, QPU_VDW_ROW_SHIFT), address);
 }
 
 uint32_t dma_store_clocks(const IrInstr *vdw)
@@ -82,12 +83,12 @@ void dma_load(IrBuilder *b, DmaShape shape, IrValue address)
 void dma_store_word(IrBuilder *b, IrValue address, IrValue value)
 {
     dma_stage(b, &value, 1, 4);
-    dma_store(b, (DmaShape){1, 1, 4, false}, NULL, address);
+    dma_store(b, (DmaShape){1, 1, .bytes = 4}, NULL, address);
 }
 
 IrValue dma_load_word(IrBuilder *b, IrValue address)
 {
-    dma_load(b, (DmaShape){1, 1, 4, false}, address);
+    dma_load(b, (DmaShape){1, 1, .bytes = 4}, address);
     return ir_opi(b, IR_BROADCAST, dma_unstage(b, 0, 4), 0);
 }
 

@@ -10,6 +10,7 @@
 typedef struct {
     uint32_t rows, elements, bytes;
     bool down;
+    uint32_t first_lane; /* of words that are stored */
 } DmaShape;
 
 /* Fill the staging rows from the first on, once the store engine has finished with them. With fewer than 4

@@ -49,7 +49,7 @@ static Record find_record(IrInstr *first, PolyCache *polys, IrShapes shapes)
     uint32_t size = ir_access_bytes(first->access);
     int32_t stride = ir_stride(shapes, first->src[0]);
     Record record = {{first}, first, 0, size, stride == IR_NO_STRIDE && !first->access.lanes_apart};
-    if (size != 3 && size != 8 && size != 16)
+    if (size != 3 && size != 8 && size != 12 && size != 16)
         return record;
     if (record.is_checked || stride == (int32_t)size) {
         record.count = 1;
@@ -71,14 +71,14 @@ static void store_rows(IrBuilder *b, const Record *record)
     if (record->bytes == 3) {
         IrValue row = shuffle_close_gaps(b, values[0]);
         dma_stage(b, &row, 1, 4);
-        dma_store(b, (DmaShape){1, 3 * IR_LANES, 1, false}, NULL, address);
+        dma_store(b, (DmaShape){1, 3 * IR_LANES, .bytes = 1}, NULL, address);
         return;
     }
     shuffle_to_memory_order(b, values, count);
     uint32_t rows = min_u32(count, ROUTINE_MOST_WORDS);
     for (uint32_t row = 0; row < count; row += rows) {
         dma_stage(b, values + row, rows, 4);
-        dma_store(b, (DmaShape){rows, IR_LANES, 4, false}, NULL,
+        dma_store(b, (DmaShape){rows, IR_LANES, .bytes = 4}, NULL,
                   ir_opi(b, IR_ADD, address, row * 4 * IR_LANES));
     }
 }

@@ -144,7 +144,7 @@ static void move_block(IrBuilder *b, const VariantRules *rules)
     ir_set(b, COPIED, offset);
     IrIf has_piece = ir_if(b, IR_BRANCH, ir_op2(b, IR_ULT, offset, bytes), false);
     IrBlock *loop = ir_do(b);
-    DmaShape piece = {VARIANT_COPY_BYTES / 64, IR_LANES, 4, false};
+    DmaShape piece = {VARIANT_COPY_BYTES / 64, IR_LANES, .bytes = 4};
     offset = ir_get(b, COPIED, IR_WORD);
     dma_load(b, piece, ir_op2(b, IR_ADD, from, offset));
     dma_store(b, piece, NULL, ir_op2(b, IR_ADD, to, offset));

@@ -63,7 +63,7 @@ static void lower_store(IrBuilder *b, const IrInstr *store, IrShapes shapes)
     if (!stride && has_uniform_values(store, shapes)) {
         IrIf guard = if_any_active(b, store);
         dma_stage(b, store->src + 1, words, 4);
-        dma_store(b, (DmaShape){1, count, bytes, words > 1}, NULL, address);
+        dma_store(b, (DmaShape){1, count, bytes, .down = words > 1}, NULL, address);
         ir_end_if(b, &guard);
         return;
     }
@@ -92,10 +92,10 @@ static void lower_store(IrBuilder *b, const IrInstr *store, IrShapes shapes)
     if (bytes < 4 && !is_row)
         dma_stage(b, store->src + 1, 1, contiguous ? size : 4);
     if (contiguous)
-        dma_store(b, (DmaShape){1, IR_LANES * count, bytes, false}, NULL, address);
+        dma_store(b, (DmaShape){1, IR_LANES * count, .bytes = bytes}, NULL, address);
     else
-        dma_store(b, (DmaShape){IR_LANES, count, bytes, true}, ir_const(b->fn, (uint32_t)stride - size),
-                  address);
+        dma_store(b, (DmaShape){IR_LANES, count, bytes, .down = true},
+                  ir_const(b->fn, (uint32_t)stride - size), address);
     ir_end_if(b, &branch);
 }
 
@@ -130,7 +130,7 @@ static void load_in_runs(IrBuilder *b, const IrInstr *load)
 
 static void load_for_all_lanes(IrBuilder *b, const IrInstr *load)
 {
-    dma_load(b, (DmaShape){1, elements_of(load), 4, false}, word_address(b, load));
+    dma_load(b, (DmaShape){1, elements_of(load), .bytes = 4}, word_address(b, load));
     IrValue row = dma_unstage(b, 0, 4);
     for (uint32_t i = 0; i < elements_of(load); i++)
         ir_set(b, word_of(load, i),
@@ -141,7 +141,7 @@ static void load_records(IrBuilder *b, const IrInstr *load)
 {
     IrValue words[ROUTINE_MOST_WORDS];
     uint32_t count = elements_of(load);
-    dma_load(b, (DmaShape){count, IR_LANES, 4, false}, load->src[0]);
+    dma_load(b, (DmaShape){count, IR_LANES, .bytes = 4}, load->src[0]);
     for (uint32_t i = 0; i < count; i++)
         words[i] = dma_unstage(b, i, 4);
     shuffle_from_memory_order(b, words, count);
@@ -181,7 +181,7 @@ static IrValue lower_coherent_load(IrBuilder *b, const IrInstr *load, IrShapes s
         IrIf branch = ir_if(b, IR_BRANCH_ANY, irregular, true);
         load_in_runs(b, load);
         ir_else(b, &branch);
-        dma_load(b, (DmaShape){1, IR_LANES, bytes, false}, address);
+        dma_load(b, (DmaShape){1, IR_LANES, .bytes = bytes}, address);
         ir_set(b, word_of(load, 0), dma_unstage(b, 0, bytes));
         ir_end_if(b, &branch);
     }

@@ -29,7 +29,7 @@ static inline bool is_private_access(const IrInstr *instr)
 typedef void Pass(IrFunction *fn, Lowering *lowering);
 
 /* On one work-item's code. */
-Pass enclose_locks, promote_private, fold_group_ids, bound_counters, sink_stores, forward_stores,
+Pass enclose_locks, promote_private, fold_group_ids, bound_counters, sink_stores, write_back, forward_stores,
     mark_stale_loads, mark_gathers, split_loops, unroll_rows, merge_accesses, merge_narrow_loads;
 /* From there to a QPU's. */
 Pass unroll_for_group, map_work_items, split_lanes, mask_divergence, replicate_vectors;

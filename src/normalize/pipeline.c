@@ -33,6 +33,7 @@ static const PassRow pipeline[] = {
     {"fold-group-ids",     fold_group_ids,     STAGE_KERNEL,  OPTIONAL},
     {"bound-counters",     bound_counters,     STAGE_KERNEL,  OPTIONAL},
     {"sink-stores",        sink_stores,        STAGE_KERNEL,  OPTIONAL},
+    {"write-back",         write_back,         STAGE_KERNEL,  OPTIONAL},
     {"forward-stores",     forward_stores,     STAGE_KERNEL,  OPTIONAL},
     {"mark-stale-loads",   mark_stale_loads,   STAGE_KERNEL,  REQUIRED},
     {"mark-gathers",       mark_gathers,       STAGE_KERNEL,  OPTIONAL},

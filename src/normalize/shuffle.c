@@ -54,9 +54,14 @@ IrValue shuffle_gather(IrBuilder *b, const ShuffleSource *sources)
     return result;
 }
 
+static IrValue is_clear_in_lane(IrBuilder *b, uint32_t bit)
+{
+    return ir_opi(b, IR_EQ, ir_opi(b, IR_AND, ir_leaf(b, IR_LANE, 0), bit), 0);
+}
+
 void shuffle_swap_bits(IrBuilder *b, IrValue *values, uint32_t count, uint32_t index_bit, uint32_t lane_bit)
 {
-    IrValue is_low = ir_opi(b, IR_EQ, ir_opi(b, IR_AND, ir_leaf(b, IR_LANE, 0), lane_bit), 0);
+    IrValue is_low = is_clear_in_lane(b, lane_bit);
     for (uint32_t i = 0; i < count; i++) {
         if (i & index_bit)
             continue;
@@ -66,8 +71,33 @@ void shuffle_swap_bits(IrBuilder *b, IrValue *values, uint32_t count, uint32_t i
     }
 }
 
+/* Word c of lane i belongs in lane (3i + c) % 16, and each of those lanes takes the three words in turn. */
+static void triples_to_memory_order(IrBuilder *b, IrValue *values)
+{
+    IrValue placed[3];
+    for (uint32_t word = 0; word < 3; word++) {
+        IrValue value = values[word];
+        for (uint32_t bit = 4; bit; bit /= 2) {
+            IrValue stays = is_clear_in_lane(b, bit);
+            value = ir_select(b, stays, value, ir_opi(b, IR_ROTATE, value, 2 * bit));
+        }
+        placed[word] = ir_opi(b, IR_ROTATE, value, word);
+    }
+    enum { EVERY_THIRD_LANE = 0x9249 };
+    for (uint32_t row = 0; row < 3; row++) {
+        values[row] = placed[row];
+        for (uint32_t i = 1; i < 3; i++)
+            values[row] = ir_select(b, shuffle_lane_set(b, EVERY_THIRD_LANE << i & IR_ALL_LANES),
+                                    placed[(row + i) % 3], values[row]);
+    }
+}
+
 void shuffle_to_memory_order(IrBuilder *b, IrValue *values, uint32_t count)
 {
+    if (count == 3) {
+        triples_to_memory_order(b, values);
+        return;
+    }
     /* Each lane bit in turn takes the next bit of the word's place in memory, and leaves its own behind. */
     uint32_t bits = (uint32_t)__builtin_ctz(count), turned = 4 % bits;
     for (uint32_t bit = 0; bit < 4; bit++)

@@ -19,8 +19,8 @@ IrValue shuffle_gather(IrBuilder *b, const ShuffleSource *sources);
  * value: 1, 2, 4 or 8. A transpose is a few of these. */
 void shuffle_swap_bits(IrBuilder *b, IrValue *values, uint32_t count, uint32_t index_bit, uint32_t lane_bit);
 
-/* From one word of each lane's record in each value, to the 16 records end to end. `count` is 2 to 16, and a
- * power of two. */
+/* From one word of each lane's record in each value, to the 16 records end to end. `count` is 3, or a
+ * power of two from 2 to 16. */
 void shuffle_to_memory_order(IrBuilder *b, IrValue *values, uint32_t count);
 
 /* The way back, for 2 or 4 words. */

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { QPU_VDW_ROW_SHIFT = 7, QPU_VDR_ROW_SHIFT = 4 };
+enum { QPU_VDW_ROW_SHIFT = 7, QPU_VDW_COLUMN_SHIFT = 3, QPU_VDR_ROW_SHIFT = 4 };
 
 #define QPU_VDW_STRIDE_SETUP 0xc0000000U
 

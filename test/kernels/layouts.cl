@@ -93,3 +93,33 @@ kernel void copies_for_a_group(global uint *out, global const uint *in)
     done = async_work_group_copy((global uchar *)out + 41 * group, bytes, 37, 0);
     wait_group_events(1, &done);
 }
+
+// {"global": 1000}
+kernel void records_of_three_words(global uint *out, global const uint *in)
+{
+    size_t i = get_global_id(0);
+    vstore3(vload3(i, in).zxy + (uint3)(1, 2, 3), i, out);
+}
+
+// {"global": 1000}
+kernel void stores_back_where_the_test_fails(global int *out, global const int *in)
+{
+    size_t i = 2 * get_global_id(0) + 1;
+    int first = out[i], second = out[i + 1];
+    if (first > second) {
+        out[i] = second;
+        out[i + 1] = first ^ in[0];
+    }
+}
+
+// {"global": [40, 32], "local": [8, 8]}
+kernel void rows_of_eight(global uint *out, global const uint *in)
+{
+    local uint tile[8][9];
+    int x = get_global_id(0), y = get_global_id(1), pitch = 50 + (in[0] & 1);
+    tile[get_local_id(1)][get_local_id(0)] = in[y * 40 + x];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (x < 37 && y < 30)
+        out[y * pitch + x] = tile[get_local_id(0)][get_local_id(1)];
+    out[8000 - y * pitch + x] = x;
+}
