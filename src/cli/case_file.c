@@ -168,29 +168,37 @@ static const char *read_member(Arena *arena, const cJSON *object, const cJSON *m
     return arena_printf(arena, "unknown key \"%s\"%s", member->string, suggest(arena, member->string, keys));
 }
 
-static const char *read_members(Arena *arena, const cJSON *object, const cJSON *skipped, Case *into)
+/* `*line` follows the reading, and so ends at the fault. */
+static const char *read_members(Arena *arena, const cJSON *object, const cJSON *skipped, Case *into,
+                                int *line)
 {
     const char *problem = cJSON_IsObject(object) ? NULL : "it must be an object";
-    for (const cJSON *member = object->child; member && !problem; member = member->next)
+    for (const cJSON *member = object->child; member && !problem; member = member->next) {
+        *line = member->valueint;
         if (member != skipped)
             problem = read_member(arena, object, member, into);
+    }
     return problem;
 }
 
-static const char *read_cases(Arena *arena, const char *path, const cJSON *root, Cases *cases)
+static const char *read_cases(Arena *arena, const char *path, const cJSON *root, Cases *cases, int *line)
 {
     Case defaults = {
         .request = {.anchor = path, .seed = 1}, .tolerance = default_tolerance, .use_oclgrind = true};
     const cJSON *list = cJSON_GetObjectItemCaseSensitive(root, "cases");
-    const char *problem = read_members(arena, root, list, &defaults);
+    const char *problem = read_members(arena, root, list, &defaults, line);
     if (problem)
         return problem;
+    *line = (list ? list : root)->valueint;
     if (!cJSON_IsArray(list) || !list->child)
         return "\"cases\" must be an array of at least one case";
     uint32_t number = 1;
     for (const cJSON *json = list->child; json; json = json->next, number++) {
         Case each = defaults;
-        problem = read_members(arena, json, NULL, &each);
+        each.place = arena_printf(arena, "%s:%d", path, json->valueint);
+        *line = json->valueint;
+        problem = read_members(arena, json, NULL, &each, line);
+        *line = problem ? *line : json->valueint;
         if (!problem && (!each.source || !each.request.global))
             problem = each.source ? "it has no \"global\" size" : "it has no \"source\"";
         if (problem)
@@ -202,6 +210,36 @@ static const char *read_cases(Arena *arena, const char *path, const cJSON *root,
         VEC_PUSH(arena, *cases, each);
     }
     return NULL;
+}
+
+typedef struct {
+    const char *at;
+    int line;
+} Cursor;
+
+/* Moves past the next of these marks that is not in a string. */
+static void pass_mark(Cursor *cursor, char mark)
+{
+    for (bool in_string = false; in_string || *cursor->at != mark; cursor->at++) {
+        in_string ^= *cursor->at == '"';
+        cursor->at += *cursor->at == '\\';
+        cursor->line += *cursor->at == '\n';
+    }
+    cursor->at++;
+}
+
+/* cJSON keeps no positions. But each member has a colon and each object a brace, in the order of the tree, so
+ * their lines go into `valueint`, which we do not otherwise use. */
+static void note_lines(cJSON *json, Cursor *cursor)
+{
+    if (json->string)
+        pass_mark(cursor, ':');
+    json->valueint = cursor->line;
+    if (cJSON_IsObject(json))
+        pass_mark(cursor, '{');
+    json->valueint = json->string ? json->valueint : cursor->line;
+    for (cJSON *child = json->child; child; child = child->next)
+        note_lines(child, cursor);
 }
 
 static const char *syntax_error(Arena *arena, const char *path, Bytes text, const char *at)
@@ -229,7 +267,9 @@ const char *case_file_parse(Arena *arena, const char *path, Bytes text, Cases *c
     cJSON *root = memchr(text.data, 0, text.size) ? NULL : cJSON_ParseWithOpts(text.data, &end, true);
     if (!root)
         return syntax_error(arena, path, text, end);
-    const char *problem = read_cases(arena, path, root, cases);
+    note_lines(root, &(Cursor){text.data, 1});
+    int line = root->valueint;
+    const char *problem = read_cases(arena, path, root, cases, &line);
     cJSON_Delete(root);
-    return problem ? arena_printf(arena, "%s: %s", path, problem) : NULL;
+    return problem ? arena_printf(arena, "%s:%d: %s", path, line, problem) : NULL;
 }

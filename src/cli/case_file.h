@@ -11,6 +11,7 @@ enum { CASE_FILE_MAX_BYTES = 16 * 1024 * 1024 };
 
 typedef struct {
     const char *name;
+    const char *place;  /* "FILE:LINE" */
     const char *source; /* as seen from the working folder */
     Strings options;
     LaunchRequest request;
@@ -23,7 +24,7 @@ typedef struct {
 
 typedef VEC(Case) Cases;
 
-/* `text` was read from `path`. Returns NULL, or a message that starts with the file's name. */
+/* `text` was read from `path`. Returns NULL, or a message that starts with the file's name and the line. */
 const char *case_file_parse(Arena *arena, const char *path, Bytes text, Cases *cases);
 
 #endif

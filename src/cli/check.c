@@ -240,6 +240,8 @@ static int check_all(Checker *checker, Cases cases)
         printf("%-5s%s", verdict.failed ? "FAIL" : "ok", verdict.name);
         if (verdict.cycles)
             printf(" (%" PRIu64 " modelled cycles)", verdict.cycles);
+        if (verdict.failed)
+            printf(" at %s", spec->place);
         printf("\n%s", verdict.messages);
         fflush(stdout);
         failed += verdict.failed;

@@ -6,12 +6,7 @@
 
 #include <stdio.h>
 
-/* 8-byte aligned, and followed by a NUL. */
-typedef struct {
-    const char *data;
-    size_t size;
-} Bytes;
-
+/* The bytes are 8-byte aligned, and followed by a NUL. */
 const char *file_read(Arena *arena, const char *path, size_t limit, Bytes *bytes);
 
 /* The file changes whole or not at all, and an interruption leaves nothing beside it. "-" is standard

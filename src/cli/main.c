@@ -54,10 +54,16 @@ static int dispatch(int argc, char **argv)
     return compile_command(argc, argv);
 }
 
+static void carry_on(int number)
+{
+    (void)number;
+}
+
 int main(int argc, char **argv)
 {
-    /* Past a limit on file size, a write should fail and be cleaned up like any other. */
-    signal(SIGXFSZ, SIG_IGN);
+    /* Past a limit on file size, a write should fail and be cleaned up like any other. Children would inherit
+     * SIG_IGN. */
+    signal(SIGXFSZ, carry_on);
     /* If our parent ignores this signal, so would we, and a child's failure would be lost. */
     signal(SIGCHLD, SIG_DFL);
     int status = dispatch(argc, argv);

@@ -7,41 +7,11 @@
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <sys/syscall.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 enum { PATIENCE_MS = 300, GLANCE_MS = 10 };
 
 /* Macros that expand to nothing write nothing, but Clang keeps a record of each use. */
 enum { BASE_MEMORY = 256 << 20, MEMORY_PER_BYTE = 32 };
-
-static bool ends_soon(const Process *process)
-{
-    struct pollfd end = {.fd = (int)syscall(SYS_pidfd_open, process->pid, 0), .events = POLLIN};
-    if (end.fd < 0)
-        return false;
-    bool ended = poll(&end, 1, PATIENCE_MS) > 0;
-    close(end.fd);
-    return ended;
-}
-
-typedef enum { RUNNING, SUCCEEDED, FAILED } State;
-
-static State state_of(const Process *process)
-{
-    siginfo_t end = {0};
-    if (waitid(P_PID, (id_t)process->pid, &end, WEXITED | WNOHANG | WNOWAIT) == 0 && end.si_pid == 0)
-        return RUNNING;
-    return end.si_code == CLD_EXITED && end.si_status == 0 ? SUCCEEDED : FAILED;
-}
-
-static bool has_written_too_much(const Process *process)
-{
-    struct stat output;
-    return fstat(process->outputs[0], &output) == 0 && output.st_size > FRONTEND_MAX_EXPANDED_BYTES;
-}
 
 /* Where the preprocessor's output reaches the limit, by its markers: # LINE "FILE" */
 static SourcePlace place_of_limit(const Input *input, const char *text)
@@ -66,8 +36,9 @@ static bool is_within_limit(const Input *input, SourcePlace *stop)
     if (!clang_start_preprocessor(input, &process))
         return true; /* the compiler's own limits remain */
     input_limit_memory(input, &process, BASE_MEMORY + (uint64_t)MEMORY_PER_BYTE * input->bytes.size);
-    while (state_of(&process) == RUNNING && state_of(&input->process) != SUCCEEDED &&
-           !has_written_too_much(&process))
+    while (process_state(&process) == PROCESS_RUNNING &&
+           process_state(&input->process) != PROCESS_SUCCEEDED &&
+           process_output_bytes(&process) <= FRONTEND_MAX_EXPANDED_BYTES)
         poll(NULL, 0, GLANCE_MS);
     kill(process.pid, SIGKILL);
 
@@ -77,13 +48,13 @@ static bool is_within_limit(const Input *input, SourcePlace *stop)
     *stop = is_too_long ? place_of_limit(input, result.out) : (SourcePlace){.file = input->name};
     arena_free(&arena);
     return !is_too_long &&
-           (result.status == 0 || result.status == 1 || state_of(&input->process) == SUCCEEDED);
+           (result.status == 0 || result.status == 1 || process_state(&input->process) == PROCESS_SUCCEEDED);
 }
 
 bool check_expansion(Input *input)
 {
     SourcePlace place;
-    if (ends_soon(&input->process) || is_within_limit(input, &place))
+    if (process_ends_within(&input->process, PATIENCE_MS) || is_within_limit(input, &place))
         return true;
     kill(input->process.pid, SIGKILL);
     process_finish(&input->process, input->arena);

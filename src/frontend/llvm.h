@@ -5,6 +5,8 @@
 #include "support/arena.h"
 #include "support/diagnostic.h"
 
+#include "support/arena.h"
+
 #include <llvm-c/Core.h>
 #include <llvm-c/DebugInfo.h>
 #include <llvm-c/Target.h>
@@ -31,11 +33,6 @@
 #define BARRIER "__vc4_barrier"
 
 typedef VEC(LLVMValueRef) ValueList;
-
-typedef struct {
-    const char *data;
-    size_t size;
-} Bytes;
 
 /* With opaque pointers, and with LLVM's own messages kept from ending the process. If `message` is not NULL,
  * the first error is left there, for the caller to free with LLVMDisposeMessage. */

@@ -21,6 +21,11 @@ typedef struct {
     size_t left;
 } Arena;
 
+typedef struct {
+    const char *data;
+    size_t size;
+} Bytes;
+
 /* Ends the process with a message if there was not. */
 void need_memory(bool there_was_enough);
 

@@ -285,11 +285,6 @@ uint32_t diagnostics_error_count(Diagnostics *diagnostics)
     return count;
 }
 
-DiagnosticOptions diagnostics_options(const Diagnostics *diagnostics)
-{
-    return diagnostics->options;
-}
-
 bool diagnostics_use_colour(const Diagnostics *diagnostics)
 {
     return diagnostics->colour;

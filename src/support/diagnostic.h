@@ -50,7 +50,6 @@ void diagnostics_relay(Diagnostics *diagnostics, const char *text);
 void diagnostics_flush(Diagnostics *diagnostics);
 
 uint32_t diagnostics_error_count(Diagnostics *diagnostics);
-DiagnosticOptions diagnostics_options(const Diagnostics *diagnostics);
 bool diagnostics_use_colour(const Diagnostics *diagnostics);
 
 #endif

@@ -1,11 +1,14 @@
 #include "support/process.h"
 
 #include <errno.h>
+#include <poll.h>
+#include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -124,4 +127,28 @@ ProcessResult process_finish(Process *process, Arena *arena)
     result.err = drain(process->outputs[1], arena, &result.err_bytes);
     result.side = drain(process->outputs[2], arena, &result.side_bytes);
     return result;
+}
+
+bool process_ends_within(const Process *process, int milliseconds)
+{
+    struct pollfd end = {.fd = (int)syscall(SYS_pidfd_open, process->pid, 0), .events = POLLIN};
+    if (end.fd < 0)
+        return false;
+    bool ended = poll(&end, 1, milliseconds) > 0;
+    close(end.fd);
+    return ended;
+}
+
+ProcessState process_state(const Process *process)
+{
+    siginfo_t end = {0};
+    if (waitid(P_PID, (id_t)process->pid, &end, WEXITED | WNOHANG | WNOWAIT) == 0 && end.si_pid == 0)
+        return PROCESS_RUNNING;
+    return end.si_code == CLD_EXITED && end.si_status == 0 ? PROCESS_SUCCEEDED : PROCESS_FAILED;
+}
+
+size_t process_output_bytes(const Process *process)
+{
+    struct stat output;
+    return fstat(process->outputs[0], &output) == 0 ? (size_t)output.st_size : 0;
 }

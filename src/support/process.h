@@ -34,6 +34,13 @@ int process_start_copy(Process *process, int (*work)(void *), void *data);
 /* Ends a started child that uses more processor time, and fails its allocations beyond `bytes`, if not 0. */
 void process_limit(const Process *process, unsigned seconds, uint64_t bytes);
 
+typedef enum { PROCESS_RUNNING, PROCESS_SUCCEEDED, PROCESS_FAILED } ProcessState;
+
+/* These look at a started child, which must still be finished. */
+ProcessState process_state(const Process *process);
+bool process_ends_within(const Process *process, int milliseconds);
+size_t process_output_bytes(const Process *process);
+
 /* Waits for the end. The output is copied into `arena`. */
 ProcessResult process_finish(Process *process, Arena *arena);
 

@@ -160,6 +160,16 @@ class Check(TestCase):
             self.write("c.json", content)
             self.assertIn(cause, self.vc4cc("check", "c.json", status=1).stderr)
 
+    def test_faults_name_their_lines(self):
+        self.write("k.cl", SCALE)
+        start = '{"source": "k.cl", "name": "a:{\\"b\\\\",\n"cases": [\n{"global": 1},\n\n{\n"seed": 1,\n'
+        for rest, place in [('"sede": 2}]}', "c.json:7: case 2"), ('"local": 1}]}', "c.json:5: case 2"),
+                            ('"global": 1}],\n"seed": -1}', "c.json:8: ")]:
+            self.write("c.json", start + rest)
+            self.assertIn(place, self.vc4cc("check", "c.json", status=1).stderr)
+        self.write("c.json", start + '"global": 1}]}')
+        self.assertRegex(self.vc4cc("check", "c.json", status=1).stdout, r"(?s)at c.json:3\n.*at c.json:5\n")
+
     def test_byte_order_mark_and_crlf(self):
         self.write("k.cl", SCALE)
         text = json.dumps({"source": "k.cl", "cases": [DOUBLES]}, indent=1)
