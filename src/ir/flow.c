@@ -62,6 +62,19 @@ void ir_while(IrBuilder *b, IrBlock *header, IrOp op, IrValue truth)
     enter(b, after);
 }
 
+IrRepeat ir_repeat(IrBuilder *b, uint32_t counter, IrValue times)
+{
+    ir_set(b, counter, times);
+    return (IrRepeat){ir_do(b), counter};
+}
+
+void ir_end_repeat(IrBuilder *b, IrRepeat loop)
+{
+    IrValue left = ir_opi(b, IR_ADD, ir_get(b, loop.counter, IR_WORD), UINT32_MAX);
+    ir_set(b, loop.counter, left);
+    ir_while(b, loop.header, IR_BRANCH, ir_op1(b, IR_BNOT, ir_opi(b, IR_EQ, left, 0)));
+}
+
 static IrInstrs collect(IrFunction *fn, bool (*wanted)(const IrInstr *instr), IrOp op)
 {
     IrInstrs found = {0};

@@ -19,6 +19,15 @@ void ir_end_if(IrBuilder *b, IrIf *branch);
 IrBlock *ir_do(IrBuilder *b);
 void ir_while(IrBuilder *b, IrBlock *header, IrOp op, IrValue truth);
 
+/* A loop that runs `times` times, at least once, and counts them in a variable. */
+typedef struct {
+    IrBlock *header;
+    uint32_t counter;
+} IrRepeat;
+
+IrRepeat ir_repeat(IrBuilder *b, uint32_t counter, IrValue times);
+void ir_end_repeat(IrBuilder *b, IrRepeat loop);
+
 /* The instructions for which `wanted` holds, or of one operation, last first. */
 typedef VEC(IrInstr *) IrInstrs;
 IrInstrs ir_collect_backward(IrFunction *fn, bool (*wanted)(const IrInstr *instr));

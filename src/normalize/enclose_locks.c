@@ -12,18 +12,48 @@
 #include "ir/optimize.h"
 #include "normalize/passes.h"
 
-enum { MOST_LOCKS = 32 };
+enum { MOST_LOCKS = 32, LOOK_DEPTH = 6 };
 
 typedef VEC(IrBlock *) Blocks;
+
+/* Unoptimized code computes even a fixed address inside the loop. */
+static bool is_fixed_in(const IrLoop *loop, IrValue value, int depth)
+{
+    if (!ir_loop_contains(loop, value->block))
+        return true;
+    bool is_fixed = depth && ir_is(value, IR_PURE);
+    for (uint32_t i = 0; is_fixed && i < value->src_count; i++)
+        is_fixed = is_fixed_in(loop, value->src[i], depth - 1);
+    return is_fixed;
+}
+
+/* Whether the loop does nothing but wait for another item to change the word, as for a ticket's turn. */
+static bool is_polled(const IrLoop *loop, const IrInstr *access)
+{
+    const IrBlock *block = access->block;
+    bool only_reads = access->op == IR_LOAD ? access->access.is_volatile
+                                            : (access->imm == IR_ATOMIC_ADD || access->imm == IR_ATOMIC_OR) &&
+                                                  ir_is_const(access->src[1], 0);
+    if (!only_reads || block != loop->header || loop->end - block->index > 2)
+        return false;
+    for (const IrInstr *instr = block->first; instr != block->last; instr = instr->next)
+        if (instr != access && !ir_is(instr, IR_PURE))
+            return false;
+    return true;
+}
 
 /* A loop that adds a float by exchange, or probes a hash table, changes its value or its address. */
 static bool takes_lock(const IrInstr *instr)
 {
     const IrLoop *loop = instr->block->loop;
-    if (instr->op != IR_ATOMIC || !loop || ir_loop_contains(loop, instr->src[0]->block))
+    if ((instr->op != IR_ATOMIC && instr->op != IR_LOAD) || !loop ||
+        !is_fixed_in(loop, instr->src[0], LOOK_DEPTH))
         return false;
-    return (instr->imm == IR_ATOMIC_COMPARE_EXCHANGE && instr->src[2]->op == IR_CONST) ||
-           (instr->imm == IR_ATOMIC_EXCHANGE && instr->src[1]->op == IR_CONST);
+    if (is_polled(loop, instr))
+        return true;
+    return instr->op == IR_ATOMIC &&
+           ((instr->imm == IR_ATOMIC_COMPARE_EXCHANGE && instr->src[2]->op == IR_CONST) ||
+            (instr->imm == IR_ATOMIC_EXCHANGE && instr->src[1]->op == IR_CONST));
 }
 
 static IrInstr *last_release(const IrBlock *block, const IrInstr *lock)
@@ -85,6 +115,31 @@ static Blocks find_section(IrFunction *fn, const IrInstr *lock, bool *is_inside)
     return section;
 }
 
+static bool is_released_inside(const IrFunction *fn, const IrInstr *lock)
+{
+    const IrLoop *loop = lock->block->loop;
+    for (uint32_t at = loop->header->index; at < loop->end; at++) {
+        const IrInstr *release = last_release(fn->blocks.items[at], lock);
+        if (release && release != lock)
+            return true;
+    }
+    return false;
+}
+
+/* Each look at the lock takes the chip's mutex, which is not fair. Without ever longer pauses, those who wait
+ * could keep it from the one who is to release. */
+static void pause_before_retry(IrFunction *fn, const IrLoop *loop)
+{
+    enum { PAUSE, LEFT, LONGEST_PAUSE = 1024 };
+    IrBuilder b = ir_before(fn, ir_preheader(loop)->last);
+    ir_set(&b, PAUSE, ir_const(fn, 1));
+    b = ir_before(fn, ir_split_edge(fn, ir_latch(loop), loop->header)->last);
+    IrValue pause = ir_get(&b, PAUSE, IR_WORD);
+    ir_set(&b, PAUSE, ir_opi(&b, IR_MIN, ir_opi(&b, IR_SHL, pause, 1), LONGEST_PAUSE));
+    ir_end_repeat(&b, ir_repeat(&b, LEFT, pause));
+    ir_promote_variables(fn);
+}
+
 static void enclose(IrFunction *fn, const IrInstr *lock, Blocks section, const bool *is_inside)
 {
     /* Each way on gets an empty block, the back edge's first. */
@@ -128,6 +183,9 @@ void enclose_locks(IrFunction *fn, Lowering *lowering)
         Blocks section = find_section(fn, locks.items[i], is_inside);
         if (section.count)
             enclose(fn, locks.items[i], section, is_inside);
+        ir_normalize_loops(fn);
+        if (is_released_inside(fn, locks.items[i]) || is_polled(locks.items[i]->block->loop, locks.items[i]))
+            pause_before_retry(fn, locks.items[i]->block->loop);
     }
     if (locks.count)
         ir_clean_up(fn);

@@ -128,13 +128,6 @@ static void add_to(IrBuilder *b, const Sums *sums, uint32_t which, IrValue truth
     ir_set(b, sums->first_variable + which, ir_select(b, truth, sum, old));
 }
 
-static void count_down_steps(IrBuilder *b, IrBlock *loop)
-{
-    IrValue left = ir_opi(b, IR_ADD, ir_get(b, STEPS_LEFT, IR_WORD), UINT32_MAX);
-    ir_set(b, STEPS_LEFT, left);
-    ir_while(b, loop, IR_BRANCH, ir_op1(b, IR_BNOT, ir_opi(b, IR_EQ, left, 0)));
-}
-
 /* Where every lane adds the same, hits are first counted in bytes, four registers' worth at once. */
 static void tally(IrBuilder *b, IrValue place, uint32_t tallies)
 {
@@ -155,10 +148,9 @@ static void add_to_window(IrBuilder *b, const Site *site, IrValue mask, bool is_
     uint32_t tallies = counts ? (sums->registers + 3) / 4 : 0, steps = counts ? STEPS_PER_TRIP : 1;
     ir_set(b, INDEX, ir_select(b, mask, ir_opi(b, IR_SHR, site->offset, 2), ir_const(b->fn, UINT32_MAX)));
     ir_set(b, OPERAND, operand);
-    ir_set(b, STEPS_LEFT, ir_const(b->fn, IR_LANES / steps));
     for (uint32_t i = 0; i < tallies; i++)
         ir_set(b, FIRST_TALLY + i, ir_const(b->fn, 0));
-    IrBlock *loop = ir_do(b);
+    IrRepeat loop = ir_repeat(b, STEPS_LEFT, ir_const(b->fn, IR_LANES / steps));
     IrValue first = ir_get(b, INDEX, IR_WORD);
     if (!is_operand_uniform) {
         operand = ir_get(b, OPERAND, IR_WORD);
@@ -174,7 +166,7 @@ static void add_to_window(IrBuilder *b, const Site *site, IrValue mask, bool is_
             add_to(b, sums, i, ir_opi(b, IR_EQ, ir_opi(b, IR_ROR, place, 4), i), operand);
     }
     ir_set(b, INDEX, ir_opi(b, IR_ROTATE, first, steps));
-    count_down_steps(b, loop);
+    ir_end_repeat(b, loop);
     for (uint32_t i = 0; counts && i < sums->registers; i++) {
         IrValue hits = ir_opi(b, IR_SHR, ir_get(b, FIRST_TALLY + i / 4, IR_WORD), 8 * (i % 4));
         add_to(b, sums, i, ir_truth(b->fn, true), ir_op2(b, IR_IMUL, ir_opi(b, IR_AND, hits, 0xff), operand));
@@ -218,8 +210,7 @@ static void apply_sums(IrFunction *fn, const Sums *sums, IrInstr *place)
     if (sums->is_window)
         address = ir_op2(&b, IR_ADD, address, ir_opi(&b, IR_SHL, ir_leaf(&b, IR_LANE, 0), 2));
     ir_set(&b, INDEX, address);
-    ir_set(&b, STEPS_LEFT, ir_const(fn, sums->registers));
-    IrBlock *loop = ir_do(&b);
+    IrRepeat loop = ir_repeat(&b, STEPS_LEFT, ir_const(fn, sums->registers));
     address = ir_get(&b, INDEX, IR_WORD);
     IrValue sum = ir_get(&b, sums->first_variable, IR_WORD);
     IrValue is_idle = ir_op2(&b, IR_EQ, sum, atomic_identity(fn, (IrAtomic)sums->model->imm));
@@ -227,7 +218,7 @@ static void apply_sums(IrFunction *fn, const Sums *sums, IrInstr *place)
     for (uint32_t i = 1; i < sums->registers; i++)
         ir_set(&b, sums->first_variable + i - 1, ir_get(&b, sums->first_variable + i, IR_WORD));
     ir_set(&b, INDEX, ir_opi(&b, IR_ADD, address, 4 * IR_LANES));
-    count_down_steps(&b, loop);
+    ir_end_repeat(&b, loop);
 }
 
 void gather_atomics(IrFunction *fn, Lowering *lowering)

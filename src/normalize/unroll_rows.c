@@ -43,15 +43,11 @@ static bool walks_a_row(PolyCache *polys, const IrLoop *loop)
 static void copy_loop(LoopCopier *copier, IrValue trips, uint32_t iterations)
 {
     IrBuilder *b = &copier->b;
-    uint32_t counter = loop_spare_variable(copier);
-    ir_set(b, counter, trips);
     IrIf runs = ir_if(b, IR_BRANCH, ir_op1(b, IR_BNOT, ir_opi(b, IR_EQ, trips, 0)), false);
-    IrBlock *header = ir_do(b);
+    IrRepeat loop = ir_repeat(b, loop_spare_variable(copier), trips);
     for (uint32_t i = 0; i < iterations; i++)
         loop_copy_iteration(copier);
-    IrValue left = ir_opi(b, IR_ADD, ir_get(b, counter, IR_WORD), UINT32_MAX);
-    ir_set(b, counter, left);
-    ir_while(b, header, IR_BRANCH, ir_op1(b, IR_BNOT, ir_opi(b, IR_EQ, left, 0)));
+    ir_end_repeat(b, loop);
     ir_end_if(b, &runs);
 }
 

@@ -120,3 +120,36 @@ kernel void locks_inside_a_loop(volatile global uint *out, global const uint *in
     }
     out[10 + id] = sum;
 }
+
+// {"global": 100, "args": {"out": "zeros:4"}}
+kernel void ticket_lock(volatile global uint *out, global const uint *in)
+{
+    uint ticket = atomic_inc(out);
+    while (out[1] != ticket)
+        ;
+    out[2] = out[2] * 3 + ticket;
+    out[3] += in[get_global_id(0)];
+    atomic_inc(out + 1);
+}
+
+// {"global": 100, "args": {"out": "zeros:4"}}
+kernel void ticket_lock_read_by_an_atomic(volatile global uint *out, global const uint *in)
+{
+    uint ticket = atomic_inc(out);
+    while (atomic_add(out + 1, 0) < ticket)
+        ;
+    out[2] = out[2] * 3 + ticket;
+    atomic_xchg(out + 1, ticket + 1);
+}
+
+/* With all QPUs waiting, they must not keep the mutex from the one that holds the lock. */
+// {"global": 770, "args": {"out": "zeros:4"}}
+kernel void lock_tested_before_it_is_taken(volatile global uint *out, global const uint *in)
+{
+    do {
+        while (*out)
+            ;
+    } while (atomic_xchg(out, 1));
+    out[1] += in[get_global_id(0)];
+    atomic_xchg(out, 0);
+}
