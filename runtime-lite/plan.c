@@ -36,7 +36,8 @@ static bool is_well_formed(const VariantRules *rules)
 static bool fits_in_registers(const VariantRules *rules, const PlanRequest *request, uint32_t group_size)
 {
     for (uint32_t i = 0; i < request->kernel->arg_count; i++)
-        if (request->kernel->args[i].kind == BLOB_ARG_LOCAL && request->bytes[i] > LINE * rules->vectors)
+        if (request->kernel->args[i].kind == BLOB_ARG_LOCAL &&
+            request->bytes[i] > variant_register_bytes(rules) * rules->vectors)
             return false;
     return group_size <= LANES * rules->vectors;
 }

@@ -42,18 +42,15 @@ static void lay_out_memory(Layout *layout, const BlobVariant *variant, const Pla
 Layout plan_lay_out(const BlobVariant *variant, const PlanRequest *request, const uint32_t *local)
 {
     const VariantRules *rules = &variant->rules;
-    Layout layout = {.rules = rules, .local = local, .scale = {1, 1, 1}, .positions = 1, .per_round = 1};
+    Layout layout = {.rules = rules, .local = local, .positions = 1, .per_round = 1};
     uint32_t width = LANES * rules->vectors;
     layout.group_size = local[0] * local[1] * local[2];
     layout.team_size = variant_has_teams(rules) ? (uint32_t)divide_up(layout.group_size, width) : 1;
-    if (rules->mapping == MAP_ROWS) {
-        layout.scale[rules->lane_dimension] = LANES;
-        layout.scale[rules->stack_dimension] *= rules->vectors;
-    } else if (variant_has_lane_cursors(rules)) {
+    if (variant_has_lane_cursors(rules))
         layout.per_round = rules->mapping == MAP_FLAT ? width : LANES / layout.group_size;
-    }
     for (uint32_t d = 0; d < 3; d++) {
-        uint32_t unit = variant_counts_groups(rules) ? local[d] : layout.scale[d];
+        layout.scale[d] = variant_cursor_unit(rules, d);
+        uint32_t unit = layout.scale[d] * (variant_counts_groups(rules) ? local[d] : 1);
         layout.positions *= layout.digits[d] = (uint32_t)divide_up(request->global[d], unit);
     }
     uint64_t rounds = divide_up(layout.positions, layout.per_round);

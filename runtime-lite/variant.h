@@ -12,6 +12,7 @@ typedef enum {
     MAP_TEAM_ROWS, /* a team of QPUs runs a group, and no vector crosses the end of a row */
     MAP_TEAM_FLAT, /* a team of QPUs runs a group of any shape */
     MAP_PACKED,    /* groups of up to 16 items share a vector */
+    MAP_ACROSS,    /* each lane has a group, and each vector one item of it */
     MAP_COUNT,
 } VariantMapping;
 
@@ -20,8 +21,8 @@ typedef struct {
     uint32_t mapping;
     uint32_t vectors;         /* vectors of 16 work-items that a QPU runs at once */
     uint32_t dimensions;      /* the range has size 1 in those beyond */
-    uint32_t lane_dimension;  /* MAP_ROWS: the one that a vector lies along, */
-    uint32_t stack_dimension; /* and the one along which a QPU's vectors follow each other */
+    uint32_t lane_dimension;  /* MAP_ROWS and MAP_ACROSS: the one that a vector lies along */
+    uint32_t stack_dimension; /* MAP_ROWS: the one along which a QPU's vectors follow each other */
     uint32_t plain;           /* 1: no offsets, and no size above VARIANT_PLAIN_SIZE */
     uint32_t disjoint;        /* 1: no written buffer may overlap another argument's */
     uint32_t group[3];        /* the only group shape that it runs, or zeros */
@@ -39,7 +40,7 @@ typedef enum {
     LOCAL_IN_ONE_BLOCK,    /* in RAM, read by DMA */
     LOCAL_IN_FRESH_BLOCKS, /* in RAM, moving on to lines that no cache has seen */
     LOCAL_IN_VPM,          /* after the QPUs' own rows; INPUT_LOCAL_START is then a row */
-    LOCAL_IN_REGISTERS,    /* one QPU holds the group; a local argument is at most a word for each lane */
+    LOCAL_IN_REGISTERS,    /* one QPU holds the group; a local argument is at most a word for each item */
     LOCAL_DISSOLVED,       /* one QPU holds a group of known shape, and passes its values between lanes */
     LOCAL_PLACE_COUNT,
 } VariantLocalPlace;
@@ -111,7 +112,7 @@ static inline bool variant_has_teams(const VariantRules *rules)
 
 static inline bool variant_counts_groups(const VariantRules *rules)
 {
-    return variant_has_teams(rules) || rules->mapping == MAP_PACKED;
+    return variant_has_teams(rules) || rules->mapping == MAP_PACKED || rules->mapping == MAP_ACROSS;
 }
 
 /* How many QPUs run a group, or 0 if that depends on the launch. */
@@ -124,16 +125,31 @@ static inline uint32_t variant_team_size(const VariantRules *rules)
     return (rules->group[0] * rules->group[1] * rules->group[2] + width - 1) / width;
 }
 
-/* Whether the code reads INPUT_TABLE, for its cursors or for local ids that it cannot work out. */
-static inline bool variant_has_table(const VariantRules *rules)
-{
-    return variant_has_teams(rules) ? !rules->group[0] && rules->dimensions > 1 : rules->mapping != MAP_ROWS;
-}
-
 /* Whether each lane has a cursor of its own, which starts from the table. */
 static inline bool variant_has_lane_cursors(const VariantRules *rules)
 {
     return rules->mapping == MAP_FLAT || rules->mapping == MAP_PACKED;
+}
+
+/* The items or groups by which one step of the cursor's digit moves. */
+static inline uint32_t variant_cursor_unit(const VariantRules *rules, uint32_t dimension)
+{
+    bool is_rows = rules->mapping == MAP_ROWS, has_lanes = is_rows || rules->mapping == MAP_ACROSS;
+    return (has_lanes && dimension == rules->lane_dimension ? 16 : 1) *
+           (is_rows && dimension == rules->stack_dimension ? rules->vectors : 1);
+}
+
+/* A group's share of a register that holds local memory. */
+static inline uint32_t variant_register_bytes(const VariantRules *rules)
+{
+    return rules->mapping == MAP_ACROSS ? 4 : 64;
+}
+
+/* Whether the code reads INPUT_TABLE, for its cursors or for local ids that it cannot work out. */
+static inline bool variant_has_table(const VariantRules *rules)
+{
+    return variant_has_teams(rules) ? !rules->group[0] && rules->dimensions > 1
+                                    : variant_has_lane_cursors(rules);
 }
 
 #endif

@@ -25,10 +25,12 @@ static uint32_t cost_of(const VariantRules *rules, const CodegenResult *code, Es
     if (rules->mapping == MAP_FLAT || rules->mapping == MAP_TEAM_FLAT)
         clocks += clocks / 8;
 
+    if (rules->mapping == MAP_PACKED)
+        clocks += clocks * 3 / 4;
     if (!rules->plain)
         clocks *= 2;
     /* The more lanes, the longer the slowest of them takes. A group waits for its slowest anyway. */
-    if (estimate.has_divergent_loop && !variant_has_teams(rules))
+    if (estimate.has_divergent_loop && !variant_counts_groups(rules))
         clocks += clocks * (rules->vectors - 1) / 6;
     return clocks < 1U << 30 ? (uint32_t)clocks : 1U << 30;
 }

@@ -77,7 +77,8 @@ static bool end_stage(Worker *worker, const char *stage)
 
 static void after_pass(void *context, const char *pass, const IrFunction *fn, const Lowering *lowering)
 {
-    static const char *const mappings[MAP_COUNT] = {"rows", "flat", "team rows", "team flat", "packed"};
+    static const char *const mappings[MAP_COUNT] = {"rows",      "flat",   "team rows",
+                                                    "team flat", "packed", "across"};
     const VariantRules *rules = &lowering->rules;
     if (!end_stage(context, pass))
         return;
@@ -200,7 +201,7 @@ bool compile(Arena *arena, const CompileOptions *options, Diagnostics *diagnosti
 /* The choices among variants come first, then the passes, then the back end's phases. */
 static const char *pass_at(uint32_t index, bool *is_optional)
 {
-    static const char *const choices[] = {SPECIALIZE_STEP, INTERLEAVE_STEP, ON_CHIP_STEP, DISSOLVE_STEP};
+    static const char *const choices[] = {SPECIALIZE_STEP, INTERLEAVE_STEP, ON_CHIP_STEP, WHOLE_GROUPS_STEP};
     *is_optional = true;
     if (index < COUNT_OF(choices))
         return choices[index];

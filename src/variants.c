@@ -9,9 +9,11 @@
 enum {
     LARGEST_SPECIALIZED = 20000, /* instructions; a larger kernel gets as few variants as possible */
     LARGEST_INTERLEAVED = 1500,
+    LARGEST_ACROSS = 500,
     LARGEST_FOURFOLD = 120, /* instructions */
     MOST_INTERLEAVED_PRIVATE_BYTES = 1024,
     MOST_INTERLEAVED = 4, /* vectors */
+    MOST_ITEMS_ACROSS = 8,
     MOST_VARIANTS = 16,
 };
 
@@ -125,6 +127,15 @@ static void add_other_shapes(Selection *s, const IrFunction *fn, VariantRules ru
     add_variant(s, fn, rules);
 }
 
+/* For a whole group on one QPU, which takes many registers. */
+static void add_if_it_fits(Selection *s, const IrFunction *fn, VariantRules rules)
+{
+    BuiltVariant built =
+        build_variant(s->tools, fn, (Lowering){s->description, rules, .is_short_of_registers = true});
+    if (built.variant.code && !built.is_thrashing)
+        s->variants[s->description->variant_count++] = built.variant;
+}
+
 static void add_dissolved(Selection *s, const IrFunction *fn, VariantRules rules)
 {
     uint32_t size = required_size(&rules);
@@ -134,10 +145,25 @@ static void add_dissolved(Selection *s, const IrFunction *fn, VariantRules rules
     if (size < IR_LANES || s->traits.size * rules.vectors > LARGEST_DISSOLVED)
         return;
     rules.mapping = rules.mapping == MAP_PACKED ? MAP_TEAM_FLAT : rules.mapping;
-    BuiltVariant built =
-        build_variant(s->tools, fn, (Lowering){s->description, rules, .is_short_of_registers = true});
-    if (built.variant.code && !built.is_thrashing)
-        s->variants[s->description->variant_count++] = built.variant;
+    add_if_it_fits(s, fn, rules);
+}
+
+/* For a few items that share one result, where memory is contiguous from group to group instead. */
+static void add_across_groups(Selection *s, const IrFunction *fn, VariantRules rules)
+{
+    uint32_t required = required_size(&rules);
+    if (!s->traits.has_flat_groups || !s->traits.lane_dimension || required != rules.group[0] ||
+        s->traits.size > LARGEST_ACROSS)
+        return;
+    rules.mapping = MAP_ACROSS;
+    rules.lane_dimension = s->traits.lane_dimension;
+    rules.local_place = LOCAL_IN_REGISTERS;
+    rules.group[1] = rules.group[2] = 1;
+    for (uint32_t size = required ? required : 4; size <= MOST_ITEMS_ACROSS;
+         size = required ? UINT32_MAX : 2 * size) {
+        rules.vectors = rules.group[0] = size;
+        add_if_it_fits(s, fn, rules);
+    }
 }
 
 /* The shapes that programs most often launch with. */
@@ -158,8 +184,10 @@ static void add_likely_groups(Selection *s, const IrFunction *fn, VariantRules r
 
 static void add_grouped(Selection *s, const IrFunction *fn, VariantRules rules)
 {
-    if (is_enabled(s, DISSOLVE_STEP))
+    if (is_enabled(s, WHOLE_GROUPS_STEP)) {
         add_likely_groups(s, fn, rules);
+        add_across_groups(s, fn, rules);
+    }
     rules = for_any_group(rules);
     if (variant_has_teams(&rules) && is_enabled(s, ON_CHIP_STEP))
         rules.local_place = LOCAL_IN_VPM;

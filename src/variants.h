@@ -9,7 +9,7 @@
 #define SPECIALIZE_STEP "specialize"
 #define INTERLEAVE_STEP "interleave"
 #define ON_CHIP_STEP "local-off-ram"
-#define DISSOLVE_STEP "whole-groups"
+#define WHOLE_GROUPS_STEP "whole-groups"
 
 /* Completes `description`. */
 void compile_variants(const Toolchain *tools, const FrontendKernel *kernel, BlobKernel *description);

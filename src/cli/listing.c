@@ -14,6 +14,7 @@ enum { LONGEST_EXCERPT = 100 };
 const char *variant_text(Arena *arena, const VariantRules *rules)
 {
     const char *mapping = rules->mapping == MAP_PACKED    ? "groups sharing a vector"
+                          : rules->mapping == MAP_ACROSS  ? "a group in each lane"
                           : variant_team_size(rules) != 1 ? "groups across QPUs"
                           : variant_has_teams(rules)      ? "a group on each QPU"
                           : rules->mapping == MAP_FLAT

@@ -212,14 +212,14 @@ static void store(Rewrite *r)
 static void find_rows(Rewrite *r, uint64_t objects)
 {
     const BlobKernel *kernel = r->lowering->kernel;
-    uint32_t vectors = r->lowering->rules.vectors;
+    const VariantRules *rules = &r->lowering->rules;
     bool has_static = kernel->arg_count > 62 || objects >> kernel->arg_count;
     r->first_row = has_static ? 0 : UINT32_MAX;
-    r->end_row = has_static ? local_register_row(kernel, vectors, 0) : 0;
+    r->end_row = has_static ? local_register_row(kernel, rules, 0) : 0;
     for (uint32_t i = 0; i < kernel->arg_count; i++) {
         if (kernel->args[i].kind == BLOB_ARG_LOCAL && objects & ir_object_bit(i)) {
-            r->first_row = min_u32(r->first_row, local_register_row(kernel, vectors, i));
-            r->end_row = local_register_row(kernel, vectors, i + 1);
+            r->first_row = min_u32(r->first_row, local_register_row(kernel, rules, i));
+            r->end_row = local_register_row(kernel, rules, i + 1);
         }
     }
 }
@@ -251,7 +251,7 @@ static bool has_room(const Lowering *lowering)
 {
     const BlobKernel *kernel = lowering->kernel;
     if (lowering->rules.local_place == LOCAL_IN_REGISTERS)
-        return local_register_row(kernel, lowering->rules.vectors, kernel->arg_count) <= MOST_REGISTERS;
+        return local_register_row(kernel, &lowering->rules, kernel->arg_count) <= MOST_REGISTERS;
     return kernel->local_bytes <= VARIANT_ALL_VPM_ROWS * ROW_BYTES / 2;
 }
 

@@ -81,6 +81,10 @@ static void compute_local_ids(IrBuilder *b, Mapping *m)
 static void find_local_ids(IrBuilder *b, Mapping *m)
 {
     const VariantRules *rules = m->rules;
+    if (rules->mapping == MAP_ACROSS) {
+        m->local[0] = m->vector;
+        return;
+    }
     if (!variant_has_table(rules)) {
         compute_local_ids(b, m);
         return;
@@ -132,11 +136,16 @@ static void ids_from_item_cursor(IrBuilder *b, Mapping *m, IrValue *cursor)
     }
 }
 
-static void ids_from_group_cursor(IrBuilder *b, Mapping *m, const IrValue *cursor)
+static void ids_from_group_cursor(IrBuilder *b, Mapping *m, IrValue *cursor)
 {
     const VariantRules *rules = m->rules;
     uint32_t last = rules->dimensions - 1, size = rules->group[0] * rules->group[1] * rules->group[2];
-    if (rules->mapping == MAP_PACKED)
+    if (rules->mapping == MAP_ACROSS) {
+        last = rules->lane_dimension;
+        cursor[last]->low_zeros = 4;
+        cursor[last] = ir_op2(b, IR_ADD, cursor[last], m->lane);
+    }
+    if (!variant_has_teams(rules))
         m->active = is_inside(b, m, cursor[last], INPUT_NUM_GROUPS, last);
     else if (size && size % (IR_LANES * rules->vectors) == 0)
         m->active = ir_truth(b->fn, true);
@@ -172,10 +181,7 @@ static IrValue advance_cursor(IrBuilder *b, const Mapping *m)
     for (uint32_t d = 0; d < m->rules->dimensions; d++) {
         IrValue digit = ir_get(b, CURSOR + d, IR_WORD);
         digit = ir_op2(b, IR_ADD, digit, ir_input(b, INPUT_STEP, d));
-        uint32_t unit = 1;
-        if (m->rules->mapping == MAP_ROWS)
-            unit = (d == m->rules->lane_dimension ? IR_LANES : 1) *
-                   (d == m->rules->stack_dimension ? m->rules->vectors : 1);
+        uint32_t unit = variant_cursor_unit(m->rules, d);
         digit = ir_select(b, carried, ir_opi(b, IR_ADD, digit, unit), digit);
         if (d + 1 < m->rules->dimensions) {
             IrValue span = ir_input(b, INPUT_SPAN, d);
@@ -201,15 +207,25 @@ static IrValue private_address(IrBuilder *b, const Mapping *m, const IrInstr *ac
     return ir_op2(b, IR_ADD, ir_op2(b, IR_ADD, area, row), within);
 }
 
+/* Across groups, local memory is laid out as [word][lane]. */
+static IrValue local_address(IrBuilder *b, const Mapping *m, IrValue pointer)
+{
+    if (m->rules->mapping != MAP_ACROSS)
+        return ir_op2(b, IR_ADD, pointer, m->local_offset);
+    IrValue row = ir_opi(b, IR_SHL, ir_opi(b, IR_SUB, pointer, VARIANT_POINTER_BIAS), 4);
+    return ir_opi(b, IR_ADD, ir_op2(b, IR_ADD, row, ir_opi(b, IR_SHL, m->lane, 2)), VARIANT_POINTER_BIAS);
+}
+
 static IrValue bind_argument(IrBuilder *b, const Mapping *m, IrInstr *input)
 {
-    for (uint32_t i = 0; i < m->kernel->arg_count && variant_has_teams(m->rules); i++) {
+    for (uint32_t i = 0; i < m->kernel->arg_count; i++) {
         if (m->kernel->args[i].word != ir_input_index(input) || m->kernel->args[i].kind != BLOB_ARG_LOCAL)
             continue;
         if (m->rules->local_place == LOCAL_IN_REGISTERS)
-            return ir_const(b->fn, VARIANT_POINTER_BIAS +
-                                       4 * IR_LANES * local_register_row(m->kernel, m->rules->vectors, i));
-        input->low_zeros = (uint8_t)__builtin_ctz(VARIANT_LOCAL_ALIGNMENT);
+            return ir_const(b->fn, VARIANT_POINTER_BIAS + variant_register_bytes(m->rules) *
+                                                              local_register_row(m->kernel, m->rules, i));
+        if (variant_has_teams(m->rules))
+            input->low_zeros = (uint8_t)__builtin_ctz(VARIANT_LOCAL_ALIGNMENT);
     }
     return NULL;
 }
@@ -232,7 +248,7 @@ static IrValue bind(IrBuilder *b, IrInstr *instr, void *context)
         if (is_private_access(instr))
             instr->src[0] = private_address(b, m, instr);
         else if (is_local_access(instr))
-            instr->src[0] = ir_op2(b, IR_ADD, instr->src[0], m->local_offset);
+            instr->src[0] = local_address(b, m, instr->src[0]);
         return NULL;
     }
 }

@@ -16,11 +16,11 @@ bool is_rounds_loop(const IrFunction *fn, const IrLoop *loop)
     return loop == fn->loops.items[0] && rounds_counter(fn);
 }
 
-uint32_t local_register_row(const BlobKernel *kernel, uint32_t vectors, uint32_t arg)
+uint32_t local_register_row(const BlobKernel *kernel, const VariantRules *rules, uint32_t arg)
 {
-    uint32_t row = (kernel->local_bytes + 4 * IR_LANES - 1) / (4 * IR_LANES);
+    uint32_t row = (kernel->local_bytes + variant_register_bytes(rules) - 1) / variant_register_bytes(rules);
     for (uint32_t i = 0; i < arg; i++)
-        row += kernel->args[i].kind == BLOB_ARG_LOCAL ? vectors : 0;
+        row += kernel->args[i].kind == BLOB_ARG_LOCAL ? rules->vectors : 0;
     return row;
 }
 

@@ -10,7 +10,7 @@ bool is_rounds_loop(const IrFunction *fn, const IrLoop *loop);
 
 /* With local memory in registers: the first row of the local argument at or after `arg`; past the last
  * argument, how many rows there are. */
-uint32_t local_register_row(const BlobKernel *kernel, uint32_t vectors, uint32_t arg);
+uint32_t local_register_row(const BlobKernel *kernel, const VariantRules *rules, uint32_t arg);
 
 IrValue team_size(IrBuilder *b, const VariantRules *rules);
 
