@@ -6,7 +6,7 @@ enum {
     INSTRUCTION_CACHE = 512,
     COLD_INSTRUCTION_CLOCKS = 3,
     SPILL_WAIT_CLOCKS = 60,
-    SPILL_ENGINE_CLOCKS = 20, /* about 40 on one of two engines */
+    SPILL_ENGINE_CLOCKS = 30, /* about 40 on one of two engines, which overlap a little */
     SPILL_SLOWDOWN = 8,       /* a spill to RAM is a transfer that the metered work does not include */
 };
 
@@ -14,6 +14,8 @@ static uint32_t cost_of(const VariantRules *rules, const CodegenResult *code, Es
 {
     /* In sixteenths: what the back end made of an operation. */
     uint64_t clocks_per_operation = 16 * code->weighted_cycles / estimate.weighted_operations;
+    if (code->largest_hot_loop > INSTRUCTION_CACHE)
+        clocks_per_operation += clocks_per_operation / 2;
     uint64_t spills =
         estimate.operations * (1024 * code->weighted_transfers / estimate.weighted_operations) / 1024;
     uint64_t own =
@@ -79,7 +81,7 @@ BuiltVariant build_variant(const Toolchain *tools, const IrFunction *source, Low
         rules->resume_offset = code.resume_offset;
         built.variant = keep(tools->arena, fn, &code, *rules);
         built.is_thrashing =
-            code.weighted_transfers * SPILL_ENGINE_CLOCKS * VARIANT_QPUS > 2 * code.weighted_cycles;
+            code.weighted_transfers * SPILL_ENGINE_CLOCKS * VARIANT_QPUS > 3 * code.weighted_cycles;
         built.has_room = !code.spilled_values && 2 * code.largest_hot_loop < INSTRUCTION_CACHE;
     }
     arena_free(&scratch);

@@ -169,7 +169,7 @@ static void add_across_groups(Selection *s, const IrFunction *fn, VariantRules r
 /* The shapes that programs most often launch with. */
 static void add_likely_groups(Selection *s, const IrFunction *fn, VariantRules rules)
 {
-    static const uint32_t shapes[][3] = {{256, 1, 1}, {128, 1, 1}, {64, 1, 1},
+    static const uint32_t shapes[][3] = {{256, 1, 1}, {128, 1, 1}, {64, 1, 1}, {32, 1, 1},
                                          {16, 16, 1}, {32, 8, 1},  {8, 8, 1}};
     if (required_size(&rules)) {
         add_dissolved(s, fn, rules);
@@ -177,7 +177,7 @@ static void add_likely_groups(Selection *s, const IrFunction *fn, VariantRules r
     }
     for (uint32_t i = 0; i < COUNT_OF(shapes); i++) {
         memcpy(rules.group, shapes[i], sizeof rules.group);
-        if ((shapes[i][1] > 1) == (rules.dimensions > 1))
+        if ((shapes[i][1] == 1) == s->traits.has_flat_groups)
             add_dissolved(s, fn, rules);
     }
 }

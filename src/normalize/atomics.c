@@ -34,3 +34,19 @@ IrValue atomic_identity(IrFunction *fn, IrAtomic kind)
     default: return ir_const(fn, 0);
     }
 }
+
+/* An operation that associates needs only four steps. */
+AtomicTurns atomic_scan(IrBuilder *b, const IrInstr *atomic)
+{
+    IrValue identity = atomic_identity(b->fn, (IrAtomic)atomic->imm);
+    IrValue lane = ir_leaf(b, IR_LANE, 0), sum = ir_select(b, ir_mask_of(atomic), atomic->src[1], identity);
+    IrValue earlier = NULL;
+    for (uint32_t distance = 1; distance <= IR_LANES; distance *= 2) {
+        uint32_t step = distance < IR_LANES ? distance : 1;
+        IrValue wraps = ir_opi(b, IR_ULT, lane, step);
+        earlier = ir_select(b, wraps, identity, ir_opi(b, IR_ROTATE, sum, step));
+        if (distance < IR_LANES)
+            sum = atomic_apply(b, (IrAtomic)atomic->imm, sum, earlier, NULL);
+    }
+    return (AtomicTurns){earlier, ir_opi(b, IR_BROADCAST, sum, IR_LANES - 1), ir_mask_of(atomic)};
+}

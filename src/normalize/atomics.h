@@ -10,4 +10,13 @@ IrValue atomic_apply(IrBuilder *b, IrAtomic kind, IrValue old, IrValue operand, 
 /* The operand that changes nothing, or NULL for an exchange, whose operands cannot be combined. */
 IrValue atomic_identity(IrFunction *fn, IrAtomic kind);
 
+/* What a lane's word holds when its turn comes and after all turns, and whether it is the first there. */
+typedef struct {
+    IrValue before, after, is_first;
+} AtomicTurns;
+
+/* For an operation with an identity and one address for all lanes: the turns if the word held that identity.
+ */
+AtomicTurns atomic_scan(IrBuilder *b, const IrInstr *atomic);
+
 #endif

@@ -9,6 +9,7 @@
 #include "ir/cfg.h"
 #include "ir/flow.h"
 #include "ir/optimize.h"
+#include "normalize/atomics.h"
 #include "normalize/passes.h"
 #include "normalize/rehearsal.h"
 #include "normalize/rounds.h"
@@ -110,6 +111,8 @@ static bool describe(Dissolver *d, const LocalVisit *visit)
 {
     Access *access = d->accesses[visit->access->id] = ARENA_NEW(d->arena, Access, 1);
     access->count = max_u32(visit->access->access.elements, 1);
+    if (visit->access->op == IR_ATOMIC)
+        return false;
     for (uint32_t i = 0; i < access->count; i++)
         if (!describe_element(d, visit, i, &access->elements[i]))
             return false;
@@ -127,12 +130,11 @@ static Place *copy_map(const Dissolver *d, const Place *map)
     return map ? arena_copy(d->arena, map, bytes) : arena_alloc(d->arena, bytes);
 }
 
-static void note_store(Place *map, const Access *store)
+static void note_store(Place *map, const Element *element)
 {
-    for (const Element *element = store->elements; element < store->elements + store->count; element++)
-        for (uint32_t lane = 0; lane < IR_LANES; lane++)
-            if (element->cells[lane])
-                map[element->cells[lane]] = element->variable * IR_LANES + lane;
+    for (uint32_t lane = 0; lane < IR_LANES; lane++)
+        if (element->cells[lane])
+            map[element->cells[lane]] = element->variable * IR_LANES + lane;
 }
 
 static IrValue collect(IrBuilder *b, const Place *map, const uint32_t *cells)
@@ -159,8 +161,9 @@ static void store(IrBuilder *b, Place *map, const IrInstr *instr, const Access *
         if (!has_known_mask(instr))
             value = ir_select(b, ir_mask_of(instr), value, collect(b, map, access->elements[i].cells));
         ir_set(b, access->elements[i].variable, value);
+        /* An idle lane's next element may be an active lane's cell. */
+        note_store(map, &access->elements[i]);
     }
-    note_store(map, access);
 }
 
 static void rewrite_block(Dissolver *d, const IrBlock *block)
@@ -199,8 +202,9 @@ static const Place *map_on_entry(const Dissolver *d, const IrBlock *block)
             map[cell] = max_u32(map[cell], d->at_end[block->preds.items[i]->index][cell]);
     for (uint32_t at = block->index; is_header && at < block->loop->end; at++)
         IR_EACH_INSTR (instr, d->fn->blocks.items[at])
-            if (instr->op == IR_STORE && access_of(d, instr))
-                note_store(map, access_of(d, instr));
+            for (uint32_t i = 0;
+                 instr->op == IR_STORE && access_of(d, instr) && i < access_of(d, instr)->count; i++)
+                note_store(map, &access_of(d, instr)->elements[i]);
     return map;
 }
 
@@ -245,10 +249,25 @@ static void rewrite(Dissolver *d)
     ir_clean_up(fn);
 }
 
+/* No other QPU sees the word, so an atomic that all lanes make on it is a load, a scan and a store. */
+static IrValue expand_atomic(IrBuilder *b, IrInstr *atomic, void *context)
+{
+    (void)context;
+    IrAtomic kind = (IrAtomic)atomic->imm;
+    if (atomic->op != IR_ATOMIC || !is_local_access(atomic) || atomic->src[0]->op != IR_CONST ||
+        !atomic_identity(b->fn, kind))
+        return NULL;
+    AtomicTurns turns = atomic_scan(b, atomic);
+    IrValue old = ir_load(b, atomic->access, atomic->src[0]);
+    ir_store(b, atomic->access, atomic->src[0], atomic_apply(b, kind, old, turns.after, NULL));
+    return atomic_apply(b, kind, old, turns.before, NULL);
+}
+
 void dissolve_local(IrFunction *fn, Lowering *lowering)
 {
     if (lowering->rules.local_place != LOCAL_DISSOLVED)
         return;
+    ir_rewrite_each(fn, expand_atomic, NULL);
     ir_normalize_loops(fn);
     ir_split_critical_edges(fn);
     Rehearsal rehearsal = {{IR_LANES, 1, 1}, .most_steps = UINT32_MAX};

@@ -11,27 +11,7 @@
 
 enum { TURN, BEFORE, AFTER, IS_FIRST };
 
-/* What a lane's word holds when its turn comes and after all turns, and whether it is the first there. */
-typedef struct {
-    IrValue before, after, is_first;
-} Turns;
-
-/* With one address for all lanes, an operation that associates needs only four steps. */
-static Turns scan(IrBuilder *b, const IrInstr *atomic, IrValue identity)
-{
-    IrValue lane = ir_leaf(b, IR_LANE, 0), sum = ir_select(b, ir_mask_of(atomic), atomic->src[1], identity);
-    IrValue earlier = NULL;
-    for (uint32_t distance = 1; distance <= IR_LANES; distance *= 2) {
-        uint32_t step = distance < IR_LANES ? distance : 1;
-        IrValue wraps = ir_opi(b, IR_ULT, lane, step);
-        earlier = ir_select(b, wraps, identity, ir_opi(b, IR_ROTATE, sum, step));
-        if (distance < IR_LANES)
-            sum = atomic_apply(b, (IrAtomic)atomic->imm, sum, earlier, NULL);
-    }
-    return (Turns){earlier, ir_opi(b, IR_BROADCAST, sum, IR_LANES - 1), ir_mask_of(atomic)};
-}
-
-static Turns take_turns(IrBuilder *b, const IrInstr *atomic, IrValue start, int32_t stride)
+static AtomicTurns take_turns(IrBuilder *b, const IrInstr *atomic, IrValue start, int32_t stride)
 {
     IrAtomic kind = (IrAtomic)atomic->imm;
     IrValue mask = ir_mask_of(atomic), lane = ir_leaf(b, IR_LANE, 0);
@@ -63,7 +43,7 @@ static Turns take_turns(IrBuilder *b, const IrInstr *atomic, IrValue start, int3
     ir_set(b, TURN, turn);
     ir_while(b, loop, IR_BRANCH, ir_opi(b, IR_ULT, turn, IR_LANES));
     ir_end_if(b, &shared);
-    Turns turns = {.before = ir_get(b, BEFORE, IR_WORD)};
+    AtomicTurns turns = {.before = ir_get(b, BEFORE, IR_WORD)};
     turns.after = ir_get(b, AFTER, IR_WORD);
     turns.is_first = ir_get(b, IS_FIRST, IR_BOOL);
     return turns;
@@ -83,10 +63,10 @@ static IrValue lower_atomic(IrBuilder *b, const IrInstr *atomic, int32_t stride,
 {
     IrAtomic kind = (IrAtomic)atomic->imm;
     IrValue identity = atomic_identity(b->fn, kind);
-    Turns turns;
+    AtomicTurns turns;
     if (identity) {
         /* The lanes are combined before the mutex is taken. */
-        turns = stride ? take_turns(b, atomic, identity, stride) : scan(b, atomic, identity);
+        turns = stride ? take_turns(b, atomic, identity, stride) : atomic_scan(b, atomic);
         IrValue old = lock_and_load(b, atomic, is_used ? ir_mask_of(atomic) : turns.is_first);
         turns.before = atomic_apply(b, kind, old, turns.before, NULL);
         turns.after = atomic_apply(b, kind, old, turns.after, NULL);

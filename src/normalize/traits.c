@@ -103,8 +103,9 @@ static void choose_dimensions(IrFunction *fn, KernelTraits *traits)
 KernelTraits find_traits(IrFunction *fn)
 {
     ir_normalize_loops(fn);
-    KernelTraits traits = {.dimensions = 1, .has_flat_groups = true, .has_loop = fn->loops.count};
-    bool counts_groups = false, reads_later_items = false;
+    KernelTraits traits = {.dimensions = 1, .has_loop = fn->loops.count};
+    bool counts_groups = false, reads_later_items = false, has_later_local_id = false,
+         has_later_group = false;
     IR_EACH_BLOCK (block, fn) {
         IR_EACH_INSTR (instr, block) {
             traits.size++;
@@ -112,11 +113,14 @@ KernelTraits find_traits(IrFunction *fn)
                 traits.dimensions = max_u32(traits.dimensions, instr->imm + 1);
             traits.needs_groups |=
                 instr->op == IR_BARRIER || (ir_is(instr, IR_MEMORY) && instr->access.space == IR_LOCAL);
-            traits.has_flat_groups &= instr->op != IR_LOCAL_ID || !instr->imm;
+            has_later_local_id |= instr->op == IR_LOCAL_ID && instr->imm;
+            has_later_group |= is_id(instr) && instr->op != IR_LOCAL_ID && instr->imm;
             counts_groups |= instr->op == IR_INPUT && instr->imm == VARIANT_INPUT(INPUT_NUM_GROUPS, 0);
             reads_later_items |= is_id(instr) && instr->op != IR_GROUP_ID && instr->imm;
         }
     }
+    /* Asynchronous copies ask for every local id, whatever the range. */
+    traits.has_flat_groups = !has_later_local_id || !has_later_group;
     /* Code from CUDA numbers its groups across two dimensions, only in case one cannot hold them all. */
     if (counts_groups && !reads_later_items && !traits.needs_groups)
         traits.dimensions = 1;

@@ -10,7 +10,7 @@ typedef struct {
     uint32_t lane_dimension;  /* along which memory is most nearly contiguous */
     uint32_t stack_dimension; /* along which neighbours load the same words in a loop; else the lanes' */
     bool needs_groups;        /* it has barriers or local memory */
-    bool has_flat_groups;     /* probably: it has no local id but in dimension 0 */
+    bool has_flat_groups;     /* a guess that they have only one dimension */
     bool gathers;             /* in a loop: more vectors would only crowd the caches */
     bool has_loop;
 } KernelTraits;

@@ -72,7 +72,7 @@ static const bool *find_address_loops(IrFunction *fn, Arena *arena)
     Slice slice = {arena, ARENA_NEW(arena, bool, fn->value_count), {0}};
     IrInstrs accesses = ir_collect_backward(fn, is_local_access);
     VEC_EACH (access, accesses) {
-        if ((*access)->op == IR_ATOMIC)
+        if ((*access)->op == IR_ATOMIC && (*access)->src[0]->op != IR_CONST)
             return NULL;
         need(&slice, (*access)->src[0]);
     }

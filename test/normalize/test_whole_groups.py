@@ -63,6 +63,33 @@ kernel void total(global const int *in, global int *out, int n)
         out[get_group_id(0)] = parts[0];
 }
 
+kernel void sort(global const int *in, global int *out, local int *keys)
+{
+    int i = get_local_id(0), size = get_local_size(0);
+    keys[i] = in[get_global_id(0)];
+    for (int phase = 0; phase < size; phase++) {
+        SYNC;
+        if (i % 2 == phase % 2 && i + 1 < size && keys[i] > keys[i + 1]) {
+            int larger = keys[i];
+            keys[i] = keys[i + 1];
+            keys[i + 1] = larger;
+        }
+    }
+    SYNC;
+    out[get_global_id(0)] = keys[i];
+}
+
+kernel void compact(global const int *in, global int *out)
+{
+    local int count;
+    int row = get_global_id(1) * get_global_size(0), value = in[row + get_global_id(0)];
+    if (!get_local_id(0))
+        count = 0;
+    SYNC;
+    if (value & 1)
+        out[row + atomic_inc(&count)] = value;
+}
+
 kernel void columns(global const int *in, global int *out, local int *parts, int height, int items)
 {
     local int bias;
@@ -109,6 +136,15 @@ class WholeGroups(TestCase):
         data.ravel()[-100:] = 0
         self.launch("total", str(24 * 256), "256", data, data.sum((0, 2)), "a group on each QPU",
                     f"n={data.size - 100}")
+
+    def test_neighbours_that_take_turns(self):
+        rows = self.numbers(24, 64)
+        self.launch("sort", str(rows.size), "64", rows, np.sort(rows), "a group on each QPU", "keys=local:64")
+
+    def test_local_atomics_take_turns_in_order(self):
+        rows = self.numbers(24, 128)
+        want = np.array([np.pad(row[row % 2 == 1], (0, np.sum(row % 2 == 0))) for row in rows])
+        self.launch("compact", "128,24", "128,1", rows, want, "a group on each QPU")
 
     def test_a_group_in_each_lane(self):
         table = self.numbers(21, 381)

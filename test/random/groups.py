@@ -19,14 +19,14 @@ class GroupGenerator(Generator):
         self.tiles = []  # (name, kind, length)
 
     def choose_range(self):
-        self.group = self.pick((64,), (64,), (128,), (256,), (8, 8), (8, 8), (16, 16), (32, 8), (16,), (40,), (6, 5))
+        self.group = self.pick((32,), (64,), (64, 1), (128,), (256,), (8, 8), (8, 8), (16, 16), (32, 8), (16,), (40,), (6, 5))
         self.size = math.prod(self.group)
         groups = (self.rng.randint(9, 14),) if len(self.group) == 1 else (self.rng.randint(3, 4), 3)
         self.grid = tuple(side * count for side, count in zip(self.group, groups))
         self.offset, self.items = (0,) * len(self.group), math.prod(self.grid)
 
     def requires_group(self):
-        return self.size % 64 or self.chance(0.3)
+        return self.size % 32 or self.chance(0.3)
 
     def add_ids(self):
         super().add_ids()
@@ -63,13 +63,26 @@ class GroupGenerator(Generator):
         pair = f"if (lid < {length // 2}) {{ {tile}[2 * lid] += {value}; {tile}[2 * lid + 1] = sum; }}\n"
         return self.guard(scope, shift) + self.pick(f"{tile}[{index}] = {value};\n", f"{tile}[{index}] ^= sum;\n", pair)
 
+    def swap(self, scope, tile, kind, length, shift):
+        """Which items take part is known only at run time, so an idle one's cells are an active one's."""
+        other = f"{tile}[lid + {self.pick(1, 1, 3)}]"
+        return f"if ((lid + {self.pick('seed', 'u', shift)}) % 4 == 0 && lid + 3 < {length} && {tile}[lid] > {other}) " \
+               f"{{ {kind} kept = {tile}[lid]; {tile}[lid] = {other}; {other} = kept; }}\n"
+
+    def count(self, scope, tile, kind, length, shift):
+        if BITS[kind] != 32:
+            return self.write(scope, tile, kind, length, shift)
+        word, name = f"&{tile}[{self.rng.randrange(length)}]", self.pick("add", "max", "xor")
+        return f"{self.guard(scope, shift)}atomic_{name}({word}, {self.value(scope, kind)});\n"
+
     def phase(self, scope):
         if not scope.convergent:
             return self.assignment(scope)
         d = self.variable("d") if self.chance(0.4) else None
         body = ""
         for _ in range(self.rng.randint(1, 3)):
-            form, shift = self.pick(self.read, self.write), d or self.rng.randrange(20)
+            form = self.pick(*[self.read, self.write] * 3, self.count, self.swap)
+            shift = d or self.rng.randrange(20)
             body += optional(BARRIER + form(scope, *self.rng.choice(self.tiles), shift))
         head = self.pick(f"{d} = 1; {d} < 8; {d} *= 2", f"{d} = get_local_size(0) / 2; {d} > 3; {d} /= 4")
         return f"for ({head}) {{\n{indented(body)}}}\n" if d else body
