@@ -35,21 +35,17 @@ typedef struct {
     uint32_t first_row, end_row; /* in registers: those that the access may touch */
 } Rewrite;
 
-static bool take_exclusive_or(Access *access, IrBuilder *b, PolyCache *polys, IrShapes shapes, IrValue lane)
+static bool take_exclusive_or(Access *access, IrBuilder *b, PolyCache *polys, IrShapes shapes)
 {
     for (uint32_t i = 0; i < access->origin.count; i++) {
         PolyTerm term = access->origin.terms[i];
         IrValue atom = term.atoms[0];
         if (!atom || term.atoms[1] || !ir_stride(shapes, atom))
             continue;
-        if (atom->op != IR_XOR || term.coefficient != 4 || access->partner)
+        Poly index;
+        if (term.coefficient != 4 || access->partner ||
+            !shuffle_find_exclusive_or(polys, shapes, atom, &index, &access->partner))
             return false;
-        uint32_t side = ir_stride(shapes, atom->src[0]) != 0;
-        Poly index = *poly_of(polys, atom->src[!side]);
-        if (ir_stride(shapes, atom->src[side]) || !poly_add_term(&index, (PolyTerm){UINT32_MAX, {lane}}) ||
-            poly_low_zeros(&index) < 4)
-            return false;
-        access->partner = atom->src[side];
         access->index = poly_build(b, &index);
         term.coefficient = -term.coefficient;
         poly_add_term(&access->origin, term);
@@ -69,12 +65,12 @@ static bool describe(Access *access, IrFunction *fn, PolyCache *polys, IrShapes 
         !poly_add_term(&access->origin, (PolyTerm){.coefficient = -(uint32_t)VARIANT_POINTER_BIAS}))
         return false;
     IrBuilder b = ir_before(fn, instr);
-    if (stride == IR_NO_STRIDE ? !take_exclusive_or(access, &b, polys, shapes, lane)
+    if (stride == IR_NO_STRIDE ? !take_exclusive_or(access, &b, polys, shapes)
                                : (stride && stride != 4) ||
                                      !poly_add_term(&access->origin, (PolyTerm){-(uint32_t)stride, {lane}}))
         return false;
     access->is_aligned = access->is_contiguous && poly_low_zeros(&access->origin) >= ROW_SHIFT;
-    return !access->partner || !ir_stride(shapes, access->index);
+    return true;
 }
 
 /* Whether no two members of a team ever write one row: every store goes to the item's own element of an

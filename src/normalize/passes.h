@@ -32,7 +32,7 @@ typedef void Pass(IrFunction *fn, Lowering *lowering);
 Pass enclose_locks, promote_private, fold_group_ids, bound_counters, sink_stores, write_back, forward_stores,
     mark_stale_loads, mark_gathers, split_loops, unroll_rows, merge_accesses, merge_narrow_loads;
 /* From there to a QPU's. */
-Pass unroll_for_group, map_work_items, split_lanes, mask_divergence, replicate_vectors;
+Pass unroll_for_group, map_work_items, split_lanes, mask_divergence, join_partners, replicate_vectors;
 /* On a QPU's code. */
 Pass fold_lanes, dissolve_local, merge_counters, gather_atomics, local_on_chip, lower_barriers,
     regroup_addresses, raise_loads, reverse_stores, interleave_stores, stack_stores, lower_atomics, lower_dma,

@@ -45,6 +45,7 @@ static const PassRow pipeline[] = {
     {"map-work-items",     map_work_items,     STAGE_VARIANT, REQUIRED},
     {"split-lanes",        split_lanes,        STAGE_VARIANT, OPTIONAL},
     {"mask-divergence",    mask_divergence,    STAGE_VARIANT, REQUIRED},
+    {"join-partners",      join_partners,      STAGE_VARIANT, OPTIONAL},
     {"replicate-vectors",  replicate_vectors,  STAGE_VARIANT, REQUIRED},
     {"fold-lanes",         fold_lanes,         STAGE_VARIANT, REQUIRED},
     {"dissolve-local",     dissolve_local,     STAGE_VARIANT, REQUIRED},

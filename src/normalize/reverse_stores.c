@@ -16,8 +16,7 @@ static IrValue reverse(IrBuilder *b, IrInstr *store, void *shapes)
     store->src[0] = ir_op2(b, IR_ADD, store->src[0], ir_opi(b, IR_IMUL, lanes_on, (uint32_t)stride));
     for (IrValue *value = store->src + 1; value < mask; value++)
         *value = shuffle_exclusive_or(b, *value, last);
-    IrValue bits = ir_select(b, *mask, ir_const(b->fn, 1), ir_const(b->fn, 0));
-    *mask = ir_opi(b, IR_EQ, shuffle_exclusive_or(b, bits, last), 1);
+    *mask = shuffle_mask_exclusive_or(b, *mask, last);
     return NULL;
 }
 

@@ -143,6 +143,29 @@ IrValue shuffle_exclusive_or(IrBuilder *b, IrValue value, IrValue partner)
     return value;
 }
 
+IrValue shuffle_mask_exclusive_or(IrBuilder *b, IrValue mask, IrValue partner)
+{
+    IrValue bits = ir_select(b, mask, ir_const(b->fn, 1), ir_const(b->fn, 0));
+    return ir_opi(b, IR_EQ, shuffle_exclusive_or(b, bits, partner), 1);
+}
+
+bool shuffle_find_exclusive_or(PolyCache *polys, IrShapes shapes, IrValue value, Poly *origin,
+                               IrValue *partner)
+{
+    if (value->op != IR_XOR)
+        return false;
+    uint32_t side = ir_stride(shapes, value->src[0]) != 0;
+    *partner = value->src[side];
+    *origin = *poly_of(polys, value->src[!side]);
+    if (ir_stride(shapes, *partner) || ir_stride(shapes, value->src[!side]) != 1)
+        return false;
+    for (const PolyTerm *term = origin->terms; term < origin->terms + origin->count; term++)
+        if (term->coefficient == 1 && term->atoms[0] && term->atoms[0]->op == IR_LANE && !term->atoms[1])
+            return poly_add_term(origin, (PolyTerm){UINT32_MAX, {term->atoms[0]}}) &&
+                   poly_low_zeros(origin) >= 4;
+    return false;
+}
+
 IrValue shuffle_from_active_lane(IrBuilder *b, IrValue mask, IrValue value)
 {
     value = ir_select(b, mask, value, ir_const(b->fn, (uint32_t)INT32_MIN));

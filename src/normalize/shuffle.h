@@ -2,7 +2,8 @@
 #ifndef VC4CC_NORMALIZE_SHUFFLE_H
 #define VC4CC_NORMALIZE_SHUFFLE_H
 
-#include "ir/builder.h"
+#include "ir/polynomial.h"
+#include "ir/shape.h"
 
 /* True in the lanes whose bits are set. */
 IrValue shuffle_lane_set(IrBuilder *b, uint32_t lanes);
@@ -31,6 +32,12 @@ IrValue shuffle_close_gaps(IrBuilder *b, IrValue triples);
 
 /* Lane i gets the value of lane (i ^ partner) % 16; `partner` is the same in all lanes. */
 IrValue shuffle_exclusive_or(IrBuilder *b, IrValue value, IrValue partner);
+IrValue shuffle_mask_exclusive_or(IrBuilder *b, IrValue mask, IrValue partner);
+
+/* Whether `value` is `(origin + lane) ^ partner`, with an origin that is a multiple of 16, and both the same
+ * in all lanes. */
+bool shuffle_find_exclusive_or(PolyCache *polys, IrShapes shapes, IrValue value, Poly *origin,
+                               IrValue *partner);
 
 /* Every lane gets the value of one in which the mask is true. */
 IrValue shuffle_from_active_lane(IrBuilder *b, IrValue mask, IrValue value);

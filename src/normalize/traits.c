@@ -62,7 +62,7 @@ static bool has_lanes_apart(PolyCache *polys, const uint8_t *depends, const IrIn
     return is_apart_along(polys, depends, access->src[0], dimension, LOOK_DEPTH);
 }
 
-static bool is_global_access(const IrInstr *instr)
+static bool is_buffer_access(const IrInstr *instr)
 {
     return ir_is(instr, IR_MEMORY) &&
            (instr->access.space == IR_GLOBAL || instr->access.space == IR_CONSTANT);
@@ -74,7 +74,7 @@ static void choose_dimensions(IrFunction *fn, KernelTraits *traits)
     const uint8_t *depends = find_dependence(fn, &polys.arena);
     uint64_t cost[3] = {0}, shared[3][3] = {{0}};
     bool gathers[3] = {0};
-    IrInstrs accesses = ir_collect_backward(fn, is_global_access);
+    IrInstrs accesses = ir_collect_backward(fn, is_buffer_access);
     VEC_EACH (each, accesses) {
         const IrInstr *access = *each;
         uint64_t weight = ir_frequency(access->block);
@@ -134,7 +134,7 @@ void mark_gathers(IrFunction *fn, Lowering *lowering)
     uint32_t dimension = find_traits(fn).lane_dimension;
     PolyCache polys = {0};
     const uint8_t *depends = find_dependence(fn, &polys.arena);
-    IrInstrs accesses = ir_collect_backward(fn, is_global_access);
+    IrInstrs accesses = ir_collect_backward(fn, is_buffer_access);
     VEC_EACH (each, accesses) {
         IrInstr *access = *each;
         access->access.lanes_apart = has_lanes_apart(&polys, depends, access, dimension);

@@ -153,3 +153,16 @@ kernel void lock_tested_before_it_is_taken(volatile global uint *out, global con
     out[1] += in[get_global_id(0)];
     atomic_xchg(out, 0);
 }
+
+// {"global": 1024}
+kernel void step_of_a_sort(global int *out, global const int *in)
+{
+    uint id = get_global_id(0), other = id ^ 1 << (in[0] & 3) + 2;
+    if (other > id) {
+        int own = out[id], partner = out[other];
+        if (id & 64 ? own < partner : own > partner) {
+            out[id] = partner;
+            out[other] = own;
+        }
+    }
+}
