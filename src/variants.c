@@ -127,9 +127,12 @@ static void add_other_shapes(Selection *s, const IrFunction *fn, VariantRules ru
     add_variant(s, fn, rules);
 }
 
-/* For a whole group on one QPU, which takes many registers. */
+/* For a whole group on one QPU. That takes many registers, and makes a round long: one that a team would
+ * finish within the mailbox's second might not. */
 static void add_if_it_fits(Selection *s, const IrFunction *fn, VariantRules rules)
 {
+    if (s->traits.has_open_ended_loop && rules.vectors > MOST_INTERLEAVED)
+        return;
     BuiltVariant built =
         build_variant(s->tools, fn, (Lowering){s->description, rules, .is_short_of_registers = true});
     if (built.variant.code && !built.is_thrashing)
@@ -159,10 +162,10 @@ static void add_across_groups(Selection *s, const IrFunction *fn, VariantRules r
     rules.lane_dimension = s->traits.lane_dimension;
     rules.local_place = LOCAL_IN_REGISTERS;
     rules.group[1] = rules.group[2] = 1;
-    for (uint32_t size = required ? required : 4; size <= MOST_ITEMS_ACROSS;
-         size = required ? UINT32_MAX : 2 * size) {
+    for (uint32_t size = 2; size <= MOST_ITEMS_ACROSS; size++) {
         rules.vectors = rules.group[0] = size;
-        add_if_it_fits(s, fn, rules);
+        if (required ? size == required : size % 4 == 0)
+            add_if_it_fits(s, fn, rules);
     }
 }
 

@@ -68,10 +68,30 @@ static bool is_buffer_access(const IrInstr *instr)
            (instr->access.space == IR_GLOBAL || instr->access.space == IR_CONSTANT);
 }
 
-static void choose_dimensions(IrFunction *fn, KernelTraits *traits)
+static bool walks_own_data(PolyCache *polys, const uint8_t *depends, const IrLoop *loop,
+                           const IrInstr *access)
 {
-    PolyCache polys = {0};
-    const uint8_t *depends = find_dependence(fn, &polys.arena);
+    Poly step;
+    return is_buffer_access(access) && access->block->loop == loop && depends[access->src[0]->id] &&
+           poly_step(polys, loop, poly_of(polys, access->src[0]), &step) && step.count;
+}
+
+static bool is_open_ended(const IrFunction *fn, PolyCache *polys, const uint8_t *depends, const IrLoop *loop)
+{
+    enum { FEW_TRIPS = 1024 };
+    IR_EACH_PHI (phi, loop->header)
+        if (phi->bound && phi->bound <= FEW_TRIPS)
+            return false;
+    for (uint32_t at = loop->header->index; at < loop->end; at++)
+        IR_EACH_INSTR (instr, fn->blocks.items[at])
+            if (instr->op == IR_BARRIER || is_local_access(instr) ||
+                walks_own_data(polys, depends, loop, instr))
+                return false;
+    return true;
+}
+
+static void choose_dimensions(IrFunction *fn, PolyCache *polys, const uint8_t *depends, KernelTraits *traits)
+{
     uint64_t cost[3] = {0}, shared[3][3] = {{0}};
     bool gathers[3] = {0};
     IrInstrs accesses = ir_collect_backward(fn, is_buffer_access);
@@ -81,7 +101,7 @@ static void choose_dimensions(IrFunction *fn, KernelTraits *traits)
         uint32_t bits = depends[access->src[0]->id];
         bool is_fast = access->op == IR_LOAD && !access->access.coherent;
         for (uint32_t d = 0; d < traits->dimensions; d++) {
-            if (has_lanes_apart(&polys, depends, access, d)) {
+            if (has_lanes_apart(polys, depends, access, d)) {
                 cost[d] += weight * (is_fast ? STRIDED_LOAD : STRIDED_STORE);
                 gathers[d] |= is_fast && access->block->loop && access->access.space == IR_GLOBAL;
             }
@@ -97,7 +117,6 @@ static void choose_dimensions(IrFunction *fn, KernelTraits *traits)
     for (uint32_t d = 0; d < traits->dimensions; d++)
         if (gain[d] > gain[traits->stack_dimension])
             traits->stack_dimension = d;
-    arena_free(&polys.arena);
 }
 
 KernelTraits find_traits(IrFunction *fn)
@@ -124,7 +143,12 @@ KernelTraits find_traits(IrFunction *fn)
     /* Code from CUDA numbers its groups across two dimensions, only in case one cannot hold them all. */
     if (counts_groups && !reads_later_items && !traits.needs_groups)
         traits.dimensions = 1;
-    choose_dimensions(fn, &traits);
+    PolyCache polys = {0};
+    const uint8_t *depends = find_dependence(fn, &polys.arena);
+    choose_dimensions(fn, &polys, depends, &traits);
+    for (uint32_t i = 0; traits.needs_groups && i < fn->loops.count; i++)
+        traits.has_open_ended_loop |= is_open_ended(fn, &polys, depends, fn->loops.items[i]);
+    arena_free(&polys.arena);
     return traits;
 }
 

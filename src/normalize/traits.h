@@ -13,6 +13,7 @@ typedef struct {
     bool has_flat_groups;     /* a guess that they have only one dimension */
     bool gathers;             /* in a loop: more vectors would only crowd the caches */
     bool has_loop;
+    bool has_open_ended_loop; /* in a group: neither a small count nor the size of its data limits it */
 } KernelTraits;
 
 KernelTraits find_traits(IrFunction *fn);

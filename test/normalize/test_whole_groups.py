@@ -79,6 +79,17 @@ kernel void sort(global const int *in, global int *out, local int *keys)
     out[get_global_id(0)] = keys[i];
 }
 
+kernel void churn(global const int *in, global int *out, int steps)
+{
+    local int states[256];
+    uint state = in[get_global_id(0)];
+    for (int i = 0; i < steps; i++)
+        state ^= state >> 1;
+    states[get_local_id(0)] = state;
+    SYNC;
+    out[get_global_id(0)] = states[255 - get_local_id(0)];
+}
+
 kernel void compact(global const int *in, global int *out)
 {
     local int count;
@@ -140,6 +151,10 @@ class WholeGroups(TestCase):
     def test_neighbours_that_take_turns(self):
         rows = self.numbers(24, 64)
         self.launch("sort", str(rows.size), "64", rows, np.sort(rows), "a group on each QPU", "keys=local:64")
+
+    def test_an_open_ended_loop_stays_with_a_team_that_would_end_in_time(self):
+        rows = self.numbers(24, 256)
+        self.launch("churn", str(rows.size), "256", rows, (rows ^ rows >> 2)[:, ::-1], "groups across QPUs", "steps=2")
 
     def test_local_atomics_take_turns_in_order(self):
         rows = self.numbers(24, 128)
