@@ -196,3 +196,22 @@ def chain(t: Inputs) -> Launch:
         x = y * x + 0.125
         y = x * y + 0.25
     return Launch([t.floats(3072), f32(0.5), i32(32)], (3072,), {0: y}, flops=3072 * 32 * 32)
+
+
+@case
+def gemm_tile16(t: Inputs) -> Launch:
+    a, b = t.floats(96, 96, low=0), t.floats(96, 96, low=0)
+    return Launch([i32(96), a, b, t.floats(96, 96)], (96, 96), {3: a.astype(float) @ b}, group=(16, 16),
+                  flops=2 * 96**3)
+
+
+@case
+def row_maxima(t: Inputs) -> Launch:
+    x = t.floats(96, 256)
+    return Launch([x, t.floats(96), Local(4 * 256)], (256, 96), {1: x.max(1)}, group=(256, 1))
+
+
+@case
+def rectify(t: Inputs) -> Launch:
+    x = t.floats(N)
+    return Launch([x], (N,), {0: np.maximum(x, 0)})
