@@ -109,7 +109,7 @@ void expect_flags(const uint32_t *in, uint32_t *out)
         PUT_LANE(out, i,
                  (a < b ? 1u : 0) | (a - b) >> 31 << 1 | (a + b < a ? 4u : 0) |
                      ((int32_t)a > (int32_t)b ? 8u : 0),
-                 (is_above(a, b) ? 1u : 0) | ((a | b) & 1 ? 0 : 2u) | b >> 31 << 2);
+                 (is_above(a, b) ? 1u : 0) | ((a | b) & 1 ? 0 : 2u) | b >> 31 << 2 | (i % 4 == 3 ? 8u : 0));
     }
 }
 
@@ -212,6 +212,8 @@ void expect_stores(const uint32_t *in, uint32_t *out)
     for (uint32_t i = 0; i < LANES; i++) {
         for (uint32_t row = 0; row < 4; row++)
             out[256 / 4 + i * 6 + row] = in[i] + row;
+        for (uint32_t row = 0; row < 4 && i >= 8; row++)
+            out[704 / 4 + row * 10 + i - 8] = in[i] + row;
         for (uint32_t row = 0; row < 2; row++)
             out[1024 / 4 + row * (LANES + 0x9000 / 4) + i] = in[i] + row;
     }

@@ -21,7 +21,6 @@ static void check_routine(Routine routine)
 
 static void test_every_routine_keeps_the_rules(void)
 {
-
     for (RoutineId id = 0; id < ROUTINE_COUNT; id++)
         for (uint32_t rows = ROUTINE_FEWEST_ROWS; rows <= VARIANT_VPM_ROWS; rows++)
             check_routine(routine_table[id][rows]);

@@ -17,6 +17,9 @@
         or.ifz r2, r2, 2
         nop ; v8min.setf -, r1, r1
         or.ifn r2, r2, 4
+        ldi.setf -, [0, -1, 0, -1, 0, -1, 0, -1, 0, -1, 0, -1, 0, -1, 0, -1]
+        ldi.ifnz.setf -, [0, 0, -1, -1, 0, 0, -1, -1, 0, 0, -1, -1, 0, 0, -1, -1]
+        or.ifn r2, r2, 8
         mov vpm, r2
         ldi vw_setup, STORE_ROWS | 2 << 23
         mov vw_addr, output

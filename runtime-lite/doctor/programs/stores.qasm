@@ -14,6 +14,9 @@
         ldi vw_setup, STORE_GAP | 8
         ldi r2, 256
         add vw_addr, output, r2
+        ldi vw_setup, STORE | 4 << 23 | 8 << 16 | 8 << 3                # the right halves of 4 rows
+        ldi r2, 704
+        add vw_addr, output, r2
         ldi vw_setup, STORE_ROWS | 2 << 23                              # a gap of over 13 bits
         ldi vw_setup, STORE_GAP | 0x9000
         ldi r2, 1024
