@@ -190,7 +190,7 @@ static const char *read_cases(Arena *arena, const char *path, const cJSON *root,
     if (problem)
         return problem;
     *line = (list ? list : root)->valueint;
-    if (!cJSON_IsArray(list) || !list->child)
+    if (!list || !cJSON_IsArray(list) || !list->child)
         return "\"cases\" must be an array of at least one case";
     uint32_t number = 1;
     for (const cJSON *json = list->child; json; json = json->next, number++) {

@@ -19,7 +19,8 @@ class GroupGenerator(Generator):
         self.tiles = []  # (name, kind, length)
 
     def choose_range(self):
-        self.group = self.pick((32,), (64,), (64, 1), (128,), (256,), (8, 8), (8, 8), (16, 16), (32, 8), (16,), (40,), (6, 5))
+        self.group = self.pick((32,), (64,), (64, 1), (128,), (256,), (8, 8), (8, 8), (16, 16), (32, 8),
+                               (16,), (40,), (6, 5))
         self.size = math.prod(self.group)
         groups = (self.rng.randint(9, 14),) if len(self.group) == 1 else (self.rng.randint(3, 4), 3)
         self.grid = tuple(side * count for side, count in zip(self.group, groups))
@@ -44,7 +45,8 @@ class GroupGenerator(Generator):
 
     def distinct(self, length, shift):
         """An index that no two items share."""
-        step = self.pick(1, 1, length - 1, next(n for n in range(self.rng.randint(2, 20), 99) if math.gcd(n, length) == 1))
+        step = self.pick(1, 1, length - 1,
+                         next(n for n in range(self.rng.randint(2, 20), 99) if math.gcd(n, length) == 1))
         return self.pick(f"(lid * {step} + {shift}) % {length}", f"(lid + {shift}) % {self.size}",
                          f"lid ^ ({shift} & {(self.size & -self.size) - 1})")
 
@@ -54,7 +56,8 @@ class GroupGenerator(Generator):
                          f"if ({self.pick(*scope.uniforms)} & 1) ")
 
     def read(self, scope, tile, kind, length, shift):
-        index = self.pick(self.distinct(length, shift), f"{shift} % {length}", f"(lid / {self.pick(2, 8)} + {shift}) % {length}")
+        index = self.pick(self.distinct(length, shift), f"{shift} % {length}",
+                          f"(lid / {self.pick(2, 8)} + {shift}) % {length}")
         use = self.pick("sum = sum * 3 + {0};", "sum = sum * 3 + {0};", "if ({0} & 1) sum ^= {0} + id; else sum++;")
         return f"{self.guard(scope, shift)}{{ {use.format(f'(uint){tile}[{index}]')} }}\n"
 
@@ -66,8 +69,8 @@ class GroupGenerator(Generator):
     def swap(self, scope, tile, kind, length, shift):
         """Which items take part is known only at run time, so an idle one's cells are an active one's."""
         other = f"{tile}[lid + {self.pick(1, 1, 3)}]"
-        return f"if ((lid + {self.pick('seed', 'u', shift)}) % 4 == 0 && lid + 3 < {length} && {tile}[lid] > {other}) " \
-               f"{{ {kind} kept = {tile}[lid]; {tile}[lid] = {other}; {other} = kept; }}\n"
+        return f"if ((lid + {self.pick('seed', 'u', shift)}) % 4 == 0 && lid + 3 < {length} " \
+               f"&& {tile}[lid] > {other}) {{ {kind} kept = {tile}[lid]; {tile}[lid] = {other}; {other} = kept; }}\n"
 
     def count(self, scope, tile, kind, length, shift):
         if BITS[kind] != 32:
