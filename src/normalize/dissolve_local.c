@@ -44,6 +44,8 @@ typedef struct {
     Access **accesses;                /* by id */
     uint32_t known;                   /* values that have a place there */
     const Place **at_start, **at_end; /* maps, by block index */
+    bool *is_doubtful;                /* by place: no store has filled it, or only one that a mask may stop */
+    bool reads_unwritten;             /* perhaps a fault, which the emulator reports only of real memory */
 } Dissolver;
 
 /* Returns 0 if the bytes overlap another cell, or there are too many. */
@@ -152,7 +154,7 @@ static IrValue collect(IrBuilder *b, const Place *map, const uint32_t *cells)
 }
 
 /* Narrow elements arrive packed in one word, and are kept with their upper bits clear. */
-static void store(IrBuilder *b, Place *map, const IrInstr *instr, const Access *access)
+static void store(Dissolver *d, IrBuilder *b, Place *map, const IrInstr *instr, const Access *access)
 {
     uint32_t bytes = instr->access.bytes;
     for (uint32_t i = 0; i < access->count; i++) {
@@ -161,8 +163,21 @@ static void store(IrBuilder *b, Place *map, const IrInstr *instr, const Access *
         if (!has_known_mask(instr))
             value = ir_select(b, ir_mask_of(instr), value, collect(b, map, access->elements[i].cells));
         ir_set(b, access->elements[i].variable, value);
+        for (uint32_t lane = 0; lane < IR_LANES; lane++)
+            d->is_doubtful[access->elements[i].variable * IR_LANES + lane] =
+                !has_known_mask(instr) && d->is_doubtful[map[access->elements[i].cells[lane]]];
         /* An idle lane's next element may be an active lane's cell. */
         note_store(map, &access->elements[i]);
+    }
+}
+
+static void load(Dissolver *d, IrBuilder *b, const Place *map, const IrInstr *instr, Access *access)
+{
+    for (uint32_t i = 0; i < access->count; i++) {
+        const uint32_t *cells = access->elements[i].cells;
+        access->loaded[i] = collect(b, map, cells);
+        for (uint32_t lane = 0; lane < IR_LANES; lane++)
+            d->reads_unwritten |= has_known_mask(instr) && cells[lane] && d->is_doubtful[map[cells[lane]]];
     }
 }
 
@@ -175,11 +190,11 @@ static void rewrite_block(Dissolver *d, const IrBlock *block)
         Access *access = access_of(d, instr->op == IR_LOADED ? instr->src[0] : instr);
         if (access && instr->op == IR_STORE) {
             map = changed = changed ? changed : copy_map(d, map);
-            store(&b, changed, instr, access);
+            store(d, &b, changed, instr, access);
             ir_remove(instr);
         } else if (access) {
-            for (uint32_t i = 0; instr->op == IR_LOAD && i < access->count; i++)
-                access->loaded[i] = collect(&b, map, access->elements[i].cells);
+            if (instr->op == IR_LOAD)
+                load(d, &b, map, instr, access);
             ir_replace(instr, access->loaded[instr->op == IR_LOADED ? instr->imm : 0]);
         } else if (instr->op == IR_BARRIER) {
             ir_remove(instr);
@@ -237,6 +252,8 @@ static void rewrite(Dissolver *d)
     IrFunction *fn = d->fn;
     d->at_start = ARENA_NEW(d->arena, const Place *, fn->blocks.count);
     d->at_end = ARENA_NEW(d->arena, const Place *, fn->blocks.count);
+    d->is_doubtful = ARENA_NEW(d->arena, bool, (size_t)(d->variable_count + 1) * IR_LANES);
+    d->is_doubtful[0] = true;
     IR_EACH_BLOCK (block, fn) {
         d->at_start[block->index] = map_on_entry(d, block);
         rewrite_block(d, block);
@@ -281,8 +298,8 @@ void dissolve_local(IrFunction *fn, Lowering *lowering)
         rehearse(&rehearsal, fn) && rehearsal.visits.count == ir_collect_backward(fn, is_local_access).count;
     VEC_EACH (visit, rehearsal.visits)
         is_known = is_known && describe(d, visit);
-    lowering->is_abandoned = !is_known;
     if (is_known)
         rewrite(d);
+    lowering->is_abandoned = !is_known || d->reads_unwritten;
     arena_free(&rehearsal.arena);
 }

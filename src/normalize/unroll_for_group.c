@@ -94,8 +94,8 @@ static const bool *find_address_loops(IrFunction *fn, Arena *arena)
     return is_followed;
 }
 
-/* Whether the group stays within the static arrays and, if the kernel cannot adapt to its size, fills most of
- * them. */
+/* Whether the group stays within the static arrays and, if it is a guess for a kernel that cannot adapt to
+ * its size, fills most of them. */
 static bool suits_arrays(Rehearsal *rehearsal, const Binding *binding)
 {
     uint32_t bytes = binding->lowering->kernel->local_bytes, filled = 0;
@@ -114,7 +114,8 @@ static bool suits_arrays(Rehearsal *rehearsal, const Binding *binding)
             }
         }
     }
-    return binding->reads_size || binding->has_local_argument || 4 * filled >= 3 * bytes;
+    bool is_guess = !binding->lowering->kernel->required_group[0];
+    return !is_guess || binding->reads_size || binding->has_local_argument || 4 * filled >= 3 * bytes;
 }
 
 /* Dissolving saves the most where barriers are frequent. Long stretches of arithmetic would only make long
@@ -166,8 +167,7 @@ void unroll_for_group(IrFunction *fn, Lowering *lowering)
     rehearsal.is_followed = find_address_loops(fn, &rehearsal.arena);
     lowering->is_abandoned = !rehearsal.is_followed || !rehearse(&rehearsal, fn) ||
                              !is_worth_its_size(&rehearsal, rules->vectors) ||
-                             !(lowering->kernel->required_group[0] || suits_arrays(&rehearsal, &binding)) ||
-                             !unroll_all(fn, &rehearsal);
+                             !suits_arrays(&rehearsal, &binding) || !unroll_all(fn, &rehearsal);
     arena_free(&rehearsal.arena);
     ir_clean_up(fn);
 }

@@ -33,6 +33,14 @@ kernel void unset(global int *out, global const int *in) {
     barrier(CLK_LOCAL_MEM_FENCE);
     out[get_global_id(0)] = table[63 - i];
 }
+kernel void half_set(global int *out, global const int *in) {
+    local int table[64];
+    int i = get_local_id(0);
+    if (i < 60)
+        table[i] = in[i];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    out[get_global_id(0)] = table[63 - i];
+}
 """
 
 
@@ -60,7 +68,10 @@ class Findings(TestCase):
         self.assertRegex(self.report("overread"),
                          r"faults.cl:14: .*'out' at offset 4092; .* at faults.cl:13 from argument 'in' at offset 4096")
         self.assertRegex(self.report("wild"), r"faults.cl:18: .*not allocated")
-        self.assertRegex(self.report("unset"), r"stores junk to argument 'out'.*never written")
+
+    def test_local_memory_that_was_never_written(self):
+        for kernel in ("unset", "half_set"):
+            self.assertRegex(self.report(kernel), r"stores junk to argument 'out'.*never written")
 
     def test_through_opencl_it_is_an_error(self):
         kernel = self.device.build(SOURCE.encode(), "overrun", "")
