@@ -10,7 +10,9 @@ FUZZED_SOURCES := $(wildcard src/support/*.c src/ir/*.c) src/qpu/eval.c src/qpu/
     $(addprefix runtime-lite/,blob_reader.c cache_entry.c file.c hash.c text.c)
 
 .PHONY: fuzz
-fuzz: all
+fuzz:
+	@scripts/debian-packages install $(BUILD_PACKAGES) python3-numpy
+	@$(MAKE) $(PARALLEL) all
 	@$(MAKE) $(PARALLEL) BUILD=$(FUZZ_BUILD) CC=clang-$(LLVM_VERSION) CFLAGS="$(FUZZ_CFLAGS)" \
 	    $(addprefix $(FUZZ_BUILD)/fuzz_,$(FUZZ))
 	VC4CC_BUILD=$(BUILD) $(PYTHON) -B test/fuzz/campaign.py $(FUZZ_BUILD) $(FUZZ_LIMIT) $(FUZZ)
