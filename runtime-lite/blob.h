@@ -40,8 +40,9 @@ typedef struct {
     const char *name, *type; /* as declared: "float4*", "struct params" */
     const char *base_type;   /* with typedefs resolved */
     uint32_t kind, flags;
-    uint32_t size; /* of a value, in bytes */
-    uint32_t word; /* its first word in the block */
+    uint32_t size;      /* of a value, in bytes */
+    uint32_t word;      /* its first word in the block */
+    uint32_t alignment; /* of what a pointer points to; 0 if the module does not say */
 } BlobArg;
 
 /* Holds from `instruction` up to the next entry's. Line 0 marks shared routines, which belong to their

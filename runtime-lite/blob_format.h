@@ -29,7 +29,7 @@ _Static_assert(sizeof(BlobHeader) == 48 && sizeof(BlobLine) == 12, "the layout i
     X(arg_count) X(variant_count) X(constant_bytes) X(relocation_count) X(argument_words) \
     X(required_group[0]) X(required_group[1]) X(required_group[2]) X(local_bytes) X(uses_printf)
 /* clang-format on */
-#define BLOB_ARG_WORDS(X) X(kind) X(flags) X(size) X(word)
+#define BLOB_ARG_WORDS(X) X(kind) X(flags) X(size) X(word) X(alignment)
 #define BLOB_VARIANT_WORDS(X) X(code_count) X(input_count) X(line_count) X(remark_count)
 #define BLOB_REMARK_WORDS(X) X(file) X(line)
 

@@ -74,9 +74,8 @@ Vc4rtStatus vc4rt_kernel_arg_info(const Vc4rtKernel *kernel, uint32_t index, Vc4
     return VC4RT_OK;
 }
 
-/* The size of the elements of a built-in scalar or vector type, or of those that a pointer to one points
- * to. 0 for any other type. */
-static uint32_t element_size(const char *type)
+/* The size of a built-in scalar or vector type, behind a pointer or not. 0 for any other type. */
+static uint32_t builtin_size(const char *type)
 {
     static const struct {
         char name[7];
@@ -85,8 +84,11 @@ static uint32_t element_size(const char *type)
                     {"uint", 4}, {"float", 4}, {"long", 8},  {"ulong", 8},  {"double", 8}};
     for (size_t i = 0; i < sizeof elements / sizeof *elements; i++) {
         size_t length = strlen(elements[i].name);
-        if (strncmp(type, elements[i].name, length) == 0 && !type[length + strspn(type + length, "123468* ")])
-            return elements[i].size;
+        if (strncmp(type, elements[i].name, length) == 0 &&
+            !type[length + strspn(type + length, "123468* ")]) {
+            uint32_t lanes = (uint32_t)strtoul(type + length, NULL, 10);
+            return elements[i].size * (lanes == 3 ? 4 : lanes ? lanes : 1);
+        }
     }
     return 0;
 }
@@ -96,7 +98,7 @@ static bool has_type(const BlobArg *arg, const char *type)
     if (strcmp(type, arg->type) == 0 || strcmp(type, arg->base_type) == 0)
         return true;
     /* An enum is an int; one declared through a typedef has only that name. */
-    bool may_be_enum = !element_size(arg->base_type) && strncmp(arg->base_type, "struct ", 7) != 0 &&
+    bool may_be_enum = !builtin_size(arg->base_type) && strncmp(arg->base_type, "struct ", 7) != 0 &&
                        strncmp(arg->base_type, "union ", 6) != 0;
     return may_be_enum && (strcmp(type, "int") == 0 || strcmp(type, "uint") == 0);
 }
@@ -105,8 +107,10 @@ static Vc4rtStatus check_buffer(const Vc4rtKernel *kernel, const BlobArg *arg, c
 {
     if (buffer->device != kernel->program->device)
         return rt_fail(VC4RT_BAD_VALUE, "a buffer of another device");
-    /* The GPU would drop the address's low bits. Its widest element is a word. */
-    uint32_t alignment = buffer->address % 4 ? element_size(arg->base_type) : 1;
+    /* The GPU would drop the address's low bits. Its widest access is a word. */
+    uint32_t alignment = buffer->address % 4 == 0 ? 1
+                         : arg->alignment         ? arg->alignment
+                                                  : builtin_size(arg->base_type);
     if (alignment > 1 && buffer->address % alignment)
         return rt_fail(VC4RT_BAD_VALUE, "a view that starts in the middle of an element");
     return VC4RT_OK;

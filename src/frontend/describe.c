@@ -108,6 +108,7 @@ static const char *classify(const Kernel *kernel, unsigned index, LLVMTypeRef ty
         arg->size = size > BLOB_MAX_ARGUMENT_BYTES ? BLOB_MAX_ARGUMENT_BYTES + 1 : (uint32_t)size;
     } else if (space_of(parameter) != SPACE_PRIVATE && space_of(parameter) <= SPACE_LOCAL) {
         arg->kind = pointer_kinds[space_of(parameter)];
+        arg->alignment = stated_alignment(kernel->function, index);
     } else {
         return arena_printf(kernel->arena, "argument '%s' must point to global, constant or local memory",
                             arg->name);

@@ -303,6 +303,13 @@ LLVMTypeRef byval_type(LLVMValueRef function, unsigned parameter)
     return attribute ? LLVMGetTypeAttributeValue(attribute) : NULL;
 }
 
+uint32_t stated_alignment(LLVMValueRef function, unsigned parameter)
+{
+    LLVMAttributeRef attribute =
+        LLVMGetEnumAttributeAtIndex(function, parameter + 1, attribute_kind("align"));
+    return attribute ? (uint32_t)LLVMGetEnumAttributeValue(attribute) : 0;
+}
+
 unsigned metadata_kind(LLVMValueRef in_context_of, const char *name)
 {
     return LLVMGetMDKindIDInContext(context_of(in_context_of), name, (unsigned)strlen(name));

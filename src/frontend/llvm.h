@@ -97,7 +97,8 @@ LLVMBasicBlockRef split_before(LLVMValueRef instr);
 
 unsigned attribute_kind(const char *name);
 void add_attribute(LLVMValueRef function, const char *name);
-LLVMTypeRef byval_type(LLVMValueRef function, unsigned parameter); /* NULL if it is not passed so */
+LLVMTypeRef byval_type(LLVMValueRef function, unsigned parameter);    /* NULL if it is not passed so */
+uint32_t stated_alignment(LLVMValueRef function, unsigned parameter); /* of its pointee; 0 if there is none */
 unsigned metadata_kind(LLVMValueRef in_context_of, const char *name);
 ValueList metadata_operands(Arena *arena, LLVMValueRef node); /* none if `node` is NULL or not a node */
 const char *metadata_text(Arena *arena, LLVMValueRef string); /* "" if it is not a string */

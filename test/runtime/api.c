@@ -189,6 +189,29 @@ static void a_view_at_any_byte_outlives_its_buffer(void)
         CHECK_EQ(bytes[i], i >= 3 && i < 40);
 }
 
+static void a_view_is_refused_or_read_rightly(void)
+{
+    static const size_t steps[] = {4, 1, 2, 4}, chosen[] = {4, 1, 2, 20};
+    int32_t words[9] = {0x04030201, 0x08070605, 0, 100, 0, 1, 2, 3, 4};
+    Vc4rtKernel *kernel = kernel_named("pointees");
+    Vc4rtBuffer *buffer = buffer_of(words, sizeof words), *view;
+    for (uint32_t arg = 0; arg < 4; arg++) {
+        for (size_t offset = 0; offset <= chosen[arg]; offset++) {
+            OK(vc4rt_buffer_view(buffer, offset, 16, &view));
+            if (offset % steps[arg])
+                REFUSED(vc4rt_kernel_set_at(kernel, arg, vc4rt_pointer(view)), VC4RT_BAD_VALUE,
+                        "middle of an element");
+            else
+                OK(vc4rt_kernel_set_at(kernel, arg, vc4rt_pointer(view)));
+            vc4rt_buffer_release(view);
+        }
+    }
+    OK(vc4rt_kernel_launch(kernel, LINE(1), NULL));
+    read_and_release(buffer, words);
+    CHECK(memcmp(words + 5, (int32_t[]){0x08070606, 0x05040304, 7, 112}, 16) == 0);
+    vc4rt_kernel_release(kernel);
+}
+
 static void copies_and_fills_match_the_c_library(void)
 {
     enum { HALF = 6000 };
@@ -292,6 +315,7 @@ int main(int argc, char **argv)
     RUN(ranges_take_offsets_and_are_checked);
     RUN(local_memory_and_constant_pointers_work);
     RUN(a_view_at_any_byte_outlives_its_buffer);
+    RUN(a_view_is_refused_or_read_rightly);
     RUN(copies_and_fills_match_the_c_library);
     RUN(mappings_are_read_and_written_back);
     RUN(a_fault_names_its_place_and_leaves_the_device_usable);

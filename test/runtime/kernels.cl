@@ -5,6 +5,9 @@ struct Line {
     int slope;
     short intercept;
 };
+struct __attribute__((packed)) Packed {
+    int slope;
+};
 
 kernel void saxpy(global real *y, global const real *x, real a)
 {
@@ -29,6 +32,13 @@ kernel void is_null(global int *out, global const int *maybe)
 kernel void increment_bytes(global uchar *bytes)
 {
     bytes[get_global_id(0)]++;
+}
+
+kernel void pointees(global struct Line *line, global struct Packed *packed, global uchar2 *pair,
+                     global int4 *quad)
+{
+    size_t i = get_global_id(0);
+    quad[i] += (int4)(line->slope, packed->slope, pair->y, *(global int *)((size_t)quad - 8) + ((size_t)quad + 4) % 16);
 }
 
 kernel void ids(global uint *out)

@@ -16,8 +16,8 @@ static const uint8_t constants[] = "tables!!!";
 static const uint32_t relocations[] = {4};
 static const char *const files[] = {"main.cl", "d\xc3\xa9j\xc3\xa0 vu.h"};
 static const BlobArg args[] = {
-    {"out", "real*", "float*", BLOB_ARG_GLOBAL, BLOB_ARG_WRITTEN, 0, 0},
-    {"scale", "float4", "float4", BLOB_ARG_VALUE, BLOB_ARG_CONST, 16, 1},
+    {"out", "real*", "float*", BLOB_ARG_GLOBAL, BLOB_ARG_WRITTEN, 0, 0, 4},
+    {"scale", "float4", "float4", BLOB_ARG_VALUE, BLOB_ARG_CONST, 16, 1, 0},
 };
 static const BlobVariant variants[] = {
     {.rules = {.vectors = 2}, .code = code, .code_count = 3, .lines = lines, .line_count = 2},
@@ -61,6 +61,7 @@ static void a_program_survives_the_round_trip(void)
         const BlobKernel *kernel = &program->kernels[0];
         CHECK(strcmp(program->files[1], files[1]) == 0);
         CHECK(strcmp(kernel->args[0].base_type, "float*") == 0);
+        CHECK_EQ(kernel->args[0].alignment, 4);
         CHECK_EQ(kernel->args[1].size, 16);
         CHECK_EQ(kernel->required_group[1], 2);
         CHECK(kernel->failure == NULL);

@@ -32,6 +32,16 @@ static void strip_attributes(LLVMValueRef function, LLVMAttributeIndex index)
     }
 }
 
+/* A view of a buffer may start on any word, whatever type the kernel reads it as. */
+static void trust_only_word_alignment(LLVMValueRef function, unsigned parameter)
+{
+    if (stated_alignment(function, parameter) <= sizeof(uint32_t))
+        return;
+    unsigned space = space_of(LLVMGetParam(function, parameter));
+    if (space == SPACE_GLOBAL || space == SPACE_CONSTANT)
+        LLVMSetParamAlignment(LLVMGetParam(function, parameter), sizeof(uint32_t));
+}
+
 static void neutralize_call(LLVMValueRef call)
 {
     LLVMAttributeRef attributes[MAX_ATTRIBUTES];
@@ -127,6 +137,8 @@ void neutralize(LLVMModuleRef module, bool relaxed_math)
         strip_attributes(function, FUNCTION_INDEX);
         for (unsigned i = 0; i <= LLVMCountParams(function); i++)
             strip_attributes(function, i);
+        for (unsigned i = 0; i < LLVMCountParams(function); i++)
+            trust_only_word_alignment(function, i);
         LLVMSetFunctionCallConv(function, LLVMCCallConv);
         /* Our functions are not the C library's, whatever their names. */
         add_attribute(function, "nobuiltin");
