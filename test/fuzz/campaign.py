@@ -17,6 +17,17 @@ SMALL_KERNELS = [
     'constant char t[] = "abc"; constant char *constant p[] = {t, t + 1};\n'
     "kernel void b(global char *x) { *x = *p[*x]; }\n int f(int); kernel void c(global int *x) { *x = f(1); }",
 ]
+RARE_IR = b"""func @f private_bytes=8 staging_rows=1 vpm_rows=2 object=0+8 {
+entry:
+    %lane = lane
+    %odd = has_bit %lane, 43690
+    %even = bnot %odd
+    %x = select %even, %lane, 1
+    %y = call.1 %x
+    vpm_write 0, %y
+    return
+}
+"""
 
 
 def blob_seeds():
@@ -45,18 +56,20 @@ def ir_seeds():
         result = run(VC4CC, ROOT / f"bench/kernels/{name}.cl", "--dump-after=all", "-o", "/dev/null", check=True)
         functions = re.findall(r"^func .*?^}\n", result.stdout, re.MULTILINE | re.DOTALL)
         yield from (text.encode() for text in functions[:12:3])
+    yield from (path.read_bytes().split(b"--- expect")[0] for path in sorted((ROOT / "test").rglob("*.ir")))
+    yield RARE_IR
 
 
 def names_seeds():
     return [b"_Z6vload4jPKU3AS1f", b"_Z5fractDv4_fPU3AS3S_", b"_Z10atomic_addPU3AS1Vii",
-            b"_Z17wait_group_eventsiP9ocl_event", b"_Z12vstore_half2Dv2_fmPDh"]
+            b"_Z17wait_group_eventsiP9ocl_event", b"_Z12vstore_half2Dv2_fmPDh", b"_Z1f" + b"PU3AS1KDv4_f" * 12]
 
 
 def npy_seeds():
     square = np.arange(6).reshape(2, 3)
     record = np.dtype([(("title", "a"), "u1"), ("b", ">f2", (3,)), ("c", "S2,i4", (2,))], align=True)
     arrays = (square.astype("<f4"), square.astype(">i2").T, square.astype("c8"), square > 1, np.half(1),
-              np.zeros(2, "i4,f2,u1"), np.zeros((2, 2), record).T)
+              np.zeros(2, "i4,f2,u1"), np.zeros((2, 2), record).T, np.zeros((1,) * 32, "c8"))
     for number, array in enumerate(arrays):
         file = io.BytesIO()
         np.lib.format.write_array(file, np.asarray(array), (1 + number % 3, 0))
